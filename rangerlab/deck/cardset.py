@@ -1,0 +1,216 @@
+"""`Cards`, the immutable set of cards that the whole package takes and returns."""
+
+from __future__ import annotations
+
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+from numbers import Integral
+from typing import Any, NoReturn, TypeAlias
+
+from rangerlab.deck import display, notation
+from rangerlab.deck.masks import DECK, RANK_MASKS
+from rangerlab.deck.words import Term
+
+CardsLike: TypeAlias = "Cards | str | Iterable[CardsLike | int]"
+
+_FEW = 5  # more cards than this are a range, and show as a grid
+_MAX_ITEMS, _MAX_DEPTH = 10_000, 8
+
+
+class Cards:
+    """An immutable set of cards. The other side of an operator may be text or a list.
+
+    >>> hand = Cards("10♠ 9♣")
+    >>> len(hand), "Ts" in hand
+    (2, True)
+    >>> ("9-J" - hand).brief()
+    'J, 10♥ 10♦ 10♣ 9♠ 9♥ 9♦'
+    """
+
+    __slots__ = ("_mask",)
+    __array_ufunc__ = None  # so that `array | cards` comes here, and does not broadcast
+    _mask: int
+
+    def __new__(cls, value: CardsLike = "") -> Cards:
+        return cards(value)
+
+    @staticmethod
+    def from_mask(mask: int | Integral | Any) -> Cards:
+        """The cards of a mask: bit ``16 * suit + rank``, with suits c, d, h, s and twos at 0."""
+        if type(mask) is not int:
+            if isinstance(mask, bool) or not isinstance(mask, Integral):
+                raise TypeError(f"a mask is an integer, not {reprlib.repr(mask)}")
+            mask = int(mask)
+        if mask & ~DECK:
+            raise ValueError(f"the mask {mask:#x} has bits outside the deck")
+        made = object.__new__(Cards)
+        object.__setattr__(made, "_mask", mask)
+        return made
+
+    def brief(self) -> str:
+        """Compact text that reads back: whole ranks, spans and suits, then single cards."""
+        return display.brief(self._mask)
+
+    def grid(
+        self,
+        *,
+        seen: CardsLike = "",
+        notes: Mapping[Any, str] | None = None,
+        caption: str = "",
+    ) -> display.Grid:
+        """These cards on the 4×13 grid, for Jupyter or `print`.
+
+        Cards in `seen` are struck out, and `notes` maps cards to a short text under each.
+        """
+        by_bit = {
+            bit: str(note)
+            for key, note in (notes or {}).items()
+            for bit in display.bits(cards(key)._mask)
+        }
+        gone = cards(seen)._mask
+        return display.Grid(self._mask & ~gone, gone, by_bit, caption)
+
+    def __int__(self) -> int:
+        return self._mask
+
+    def __len__(self) -> int:
+        return self._mask.bit_count()
+
+    def __iter__(self) -> Iterator[Cards]:
+        return (_SINGLES[bit] for bit in display.bits(self._mask))
+
+    def __contains__(self, card: CardsLike) -> bool:
+        # Exact cards only: `"K" in hand` could ask for one king or for all four.
+        return not exact_cards(card)._mask & ~self._mask
+
+    def __or__(self, other: CardsLike) -> Cards:
+        return Cards.from_mask(self._mask | cards(other)._mask)
+
+    def __and__(self, other: CardsLike) -> Cards:
+        return Cards.from_mask(self._mask & cards(other)._mask)
+
+    def __xor__(self, other: CardsLike) -> Cards:
+        return Cards.from_mask(self._mask ^ cards(other)._mask)
+
+    __ror__, __rand__, __rxor__ = __or__, __and__, __xor__
+
+    def __sub__(self, other: CardsLike) -> Cards:
+        return Cards.from_mask(self._mask & ~cards(other)._mask)
+
+    def __rsub__(self, other: CardsLike) -> Cards:
+        return cards(other) - self
+
+    def __le__(self, other: CardsLike) -> bool:
+        return not self._mask & ~cards(other)._mask
+
+    def __ge__(self, other: CardsLike) -> bool:
+        return cards(other) <= self
+
+    def __lt__(self, other: CardsLike) -> bool:
+        that = cards(other)
+        return self <= that and self != that
+
+    def __gt__(self, other: CardsLike) -> bool:
+        return cards(other) < self
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Cards):
+            return self._mask == other._mask
+        if isinstance(other, str):
+            try:
+                return self._mask == cards(other)._mask
+            except ValueError:
+                return False
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._mask)
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError("Cards are immutable; make new ones with |, & or -")
+
+    __delattr__ = __setattr__
+
+    def __reduce__(self) -> tuple[Any, tuple[int]]:
+        return Cards.from_mask, (self._mask,)
+
+    def __str__(self) -> str:
+        return display.text(self._mask)
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+    def __repr__(self) -> str:
+        return f"Cards({str(self) if len(self) <= _FEW else self.brief()!r})"
+
+    def _repr_html_(self) -> str:
+        if len(self) <= _FEW:
+            return display.faces(self._mask)
+        return self.grid(caption=f"{len(self)} cards: {self.brief()}")._repr_html_()
+
+
+_SINGLES = {bit: Cards.from_mask(1 << bit) for bit in display.bits(DECK)}
+
+
+def cards(value: CardsLike) -> Cards:
+    """Read cards or a range from text, a list or `Cards`. In a list, a number is a rank.
+
+    >>> cards("ten of spades, 9♣")
+    Cards('10♠ 9♣')
+    >>> cards([9, 10, "J", "As"])
+    Cards('9-J, A♠')
+    """
+    return value if isinstance(value, Cards) else _read(value, exact=False)
+
+
+def exact_cards(value: CardsLike) -> Cards:
+    """Read cards that are each named in full, as in a hand: no bare rank or suit, no repeats."""
+    return value if isinstance(value, Cards) else _read(value, exact=True)
+
+
+def _read(value: object, *, exact: bool) -> Cards:
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        raise TypeError(
+            f"the number {value} could be a rank or a mask; "
+            "put a rank in a list or in text, and give a mask to Cards.from_mask"
+        )
+    return Cards.from_mask(notation.union(_terms(value, exact, 0, count(1)), exact=exact))
+
+
+def _terms(value: Any, exact: bool, depth: int, items: Iterator[int]) -> list[Term]:
+    if next(items) > _MAX_ITEMS or depth > _MAX_DEPTH:
+        raise ValueError(f"a list of cards holds at most {_MAX_ITEMS:,} items, {_MAX_DEPTH} deep")
+    if isinstance(value, str):
+        return list(notation.read(str(value), exact=exact))
+    if isinstance(value, Cards):
+        if exact or len(value) == 1:
+            return [Term("C", str(card), card._mask) for card in value]
+        return [Term("G", "", value._mask)]
+    dtype = getattr(value, "dtype", None)
+    if isinstance(value, Integral) and not isinstance(value, bool) and dtype != "uint64":
+        if not 2 <= int(value) <= 10:
+            raise ValueError(f"{value} is no such rank; use 2 to 10, 'J', 'Q', 'K' and 'A'")
+        return [Term("R", str(value), RANK_MASKS[int(value) - 2])]
+    if getattr(dtype, "kind", "") in ("i", "u"):
+        raise TypeError(
+            f"the integers in {reprlib.repr(value)} could be ranks or masks; "
+            "give ranks as a plain list, and each mask to Cards.from_mask"
+        )
+    if getattr(value, "shape", None) == () and getattr(dtype, "kind", "") == "U":
+        return _terms(value.item(), exact, depth, items)
+    if (
+        not isinstance(value, Iterable)
+        or isinstance(value, bytes | bytearray | memoryview | Mapping)
+        or hasattr(value, "columns")  # a table would yield only its headings
+    ):
+        raise TypeError(
+            f"cards come as text, a list or Cards, not as {type(value).__name__}: "
+            f"{reprlib.repr(value)}"
+        )
+    found = [term for item in value for term in _terms(item, exact, depth + 1, items)]
+    if depth and sorted(term.kind for term in found) == ["R", "S"]:
+        raise ValueError(
+            f"{reprlib.repr(value)} could be one card, or a rank and a suit; write a card as 'K♥'"
+        )
+    return found

@@ -1,0 +1,161 @@
+"""The first half of reading cards: text, as typed or pasted, becomes a list of terms."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from rangerlab.deck.masks import RANK_MASKS, RANKS, SUIT_MASKS, SUITS
+
+
+class Term(NamedTuple):
+    """A piece of text and the cards that it names. Its kind is one character:
+
+    ``C`` a card, ``F`` a card written suit first, ``R`` a rank, ``P`` a plural rank, ``M`` a run
+    of ranks, ``S`` a suit, ``G`` any other group; ``-`` a dash, ``>`` "to", ``^`` "or better",
+    ``+`` a plus between terms, ``o`` "of", ``a`` "any", ``n`` a new line, ``,`` any other
+    separator, and the brackets ``(`` and ``)``.
+    """
+
+    kind: str
+    text: str
+    mask: int = 0
+
+
+_RANK_WORDS = ["two deuce", "three trey", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_RANK_WORDS += ["jack knave", "queen", "king", "ace"]
+_SUIT_WORDS = ["club clubs ♣ ♧", "diamond diamonds ♦ ♢ ◆ ◇", "heart hearts ♥ ♡ ❤"]
+_SUIT_WORDS += ["spade spades ♠ ♤"]
+
+
+def _vocabulary() -> dict[str, tuple[str, int]]:
+    known = {"10": ("R", RANK_MASKS[8]), "of": ("o", 0)}
+    for letter, words, mask in zip(RANKS.lower(), _RANK_WORDS, RANK_MASKS, strict=True):
+        known[letter] = ("R", mask)
+        for word in words.split():
+            known[word] = ("R", mask)
+            known["sixes" if word == "six" else word + "s"] = ("P", mask)
+    for letter, words, mask in zip(SUITS, _SUIT_WORDS, SUIT_MASKS, strict=True):
+        known |= dict.fromkeys([letter, *words.split()], ("S", mask))
+    # Unicode's playing cards run from ace to king in each suit, with a knight after the jack.
+    for row, suit in enumerate(reversed(SUIT_MASKS)):
+        for column, letter in enumerate("A23456789TJ QK", start=1):
+            if letter != " ":
+                glyph = chr(0x1F0A0 + 16 * row + column)
+                known[glyph] = ("C", RANK_MASKS[RANKS.index(letter)] & suit)
+    return known
+
+
+_KNOWN = _vocabulary()
+_PIECE = re.compile("|".join(sorted(_KNOWN, key=len, reverse=True)), re.I | re.A)
+_LETTER = r"(?:[^\W_]|[♠-♧◆◇❤\U0001F0A0-\U0001F0FF])"
+_SINGULAR = "|".join(" ".join(_RANK_WORDS).split())
+
+# What Python and numpy print around a list of cards.
+_WRAPPER = re.compile(
+    r"\b(?:(?:np|numpy|rl|rangerlab)\.)?(?:[Cc]ards|array|str_|int64|(?:frozen)?set)(?=\()"
+    r"|,\s*dtype=(?:'[<>]U\d+'|object)"
+)
+_TOKENS = {
+    "^": rf"(?:or|and)\s+(?:better|higher|above|over|up)\b|(?<={_LETTER})\+(?!{_LETTER})"
+    r"|\+(?=\s*(?:$|[,;)\]}]))",
+    ",": rf"^[ \t]*[-*][ \t]+(?={_LETTER})|(?:or|and|none|empty|nothing)\b"
+    r"|(?<!\.)\.(?=\s|$)|[,;/|&∪∅ø•·、。'\"`‘’‚“”„«»‹›]",
+    ">": r"(?:up\s+to|to|through|thru)\b|-+>|=>|\.{2,3}|[→⟶⇒➔➜➡~]",
+    "a": rf"(?:any|all|every|the|an)\b|a(?=[ ]+(?:{_SINGULAR})\b)",
+    "o": r"-?of\b-?",
+    "P": r"(?:10|[2-9tjqka])['’]s\b",
+    "-": r"-+",
+    "+": r"\+",
+    "n": r"\n",
+    "(": r"[(\[{⟨]",
+    ")": r"[)\]}⟩]",
+    " ": r"[^\S\n]+",
+    "word": rf"{_LETTER}+",
+    "other": r".",
+}
+_TOKEN = re.compile("|".join(f"({pattern})" for pattern in _TOKENS.values()), re.I | re.M)
+_KINDS = list(_TOKENS)
+
+
+def terms(text: str) -> list[Term]:
+    """Split text into terms, or raise ValueError at the first that means nothing."""
+    found: list[Term] = []
+    for match in _TOKEN.finditer(_WRAPPER.sub("", _plain(text)).replace("_", " ")):
+        kind, token = _KINDS[(match.lastindex or 0) - 1], match[0]
+        if kind == "other":
+            name = unicodedata.name(token, "a control character").lower()
+            raise ValueError(f"{token!r} ({name}) is not part of the notation")
+        if kind == "word":
+            found += _word(token)
+        elif kind == "P":
+            found.append(Term(kind, token, _KNOWN[token[:-2].lower()][1]))
+        elif kind != " ":
+            found.append(Term(kind, token))
+    _check_brackets(found)
+    return found
+
+
+def _plain(text: str) -> str:
+    """Undo what pasting does: invisible marks, wide letters, and many dashes and spaces."""
+    kept = []
+    for char in "\n".join(text.splitlines()):
+        category = unicodedata.category(char)
+        if category == "Pd" or char == "\N{MINUS SIGN}":
+            kept.append("-")
+        elif category == "No":  # NFKC would turn a footnote's ² into a rank
+            raise ValueError(f"{char!r} is no such rank")
+        elif category != "Cf" and not "\ufe00" <= char <= "\ufe0f":
+            kept.append(char)
+    return unicodedata.normalize("NFKC", "".join(kept))
+
+
+def _word(word: str) -> list[Term]:
+    """Read characters that stand together, such as ``7d7c``, ``TJQKA`` or ``kings``."""
+    pieces = [Term(_KNOWN[p.lower()][0], p, _KNOWN[p.lower()][1]) for p in _PIECE.findall(word)]
+    if "".join(piece.text for piece in pieces) != word:
+        raise ValueError(_why_unknown(word))
+    kinds = "".join(piece.kind for piece in pieces)
+    if len(pieces) == 1 or set(kinds) in ({"C"}, {"S"}):
+        return pieces
+    if re.fullmatch("(Ro?S)+|(SR)+", kinds):
+        halves = [piece for piece in pieces if piece.kind != "o"]
+        return [
+            Term("C" if a.kind == "R" else "F", a.text + b.text, a.mask & b.mask)
+            for a, b in zip(halves[::2], halves[1::2], strict=True)
+        ]
+    masks = {piece.mask for piece in pieces}
+    if set(kinds) == {"R"} and len(masks) == len(pieces):
+        return [Term("M", word, sum(masks))]
+    if kinds == "RR":
+        raise ValueError(f"{word!r} is hold'em shorthand; name the rank once, or name each card")
+    if set(kinds) == {"R"}:
+        raise ValueError(f"{word!r} names a rank twice")
+    if kinds == "RRS" and pieces[2].text in "sS":
+        raise ValueError(
+            f"{word!r} is hold'em shorthand, or else a rank and a card; put a comma between them"
+        )
+    raise ValueError(f"{word!r} is ambiguous: it does not pair each rank with one suit")
+
+
+def _why_unknown(word: str) -> str:
+    if re.search("joker|knight|[\U0001f0a0-\U0001f0ff]", word, re.I):
+        return f"{word!r} is not in the deck"
+    if re.fullmatch("[2-9tjqka]{2}o", word, re.I):
+        return f"{word!r} is hold'em shorthand; name ranks, suits or cards"
+    if re.search("[01]", word.replace("10", "")) or re.fullmatch(r"\w[cdhs♠-♧]", word, re.I):
+        return f"{word!r} has no such rank; the ranks are 2 to 10 (or T), J, Q, K and A"
+    if re.fullmatch(r"(10|[2-9tjqka])\D", word, re.I):
+        return f"{word!r} has no such suit; the suits are s, h, d and c, or ♠ ♥ ♦ ♣"
+    return f"{word[:40]!r} is not a card, a rank or a suit"
+
+
+def _check_brackets(found: list[Term]) -> None:
+    """An open bracket is the mark of a paste that was cut short."""
+    closers = []
+    for term in found:
+        if term.kind == "(":
+            closers.append(")]}⟩"["([{⟨".index(term.text)])
+        elif term.kind == ")" and (not closers or closers.pop() != term.text):
+            raise ValueError(f"the bracket {term.text!r} closes nothing")
+    if closers:
+        raise ValueError(f"the closing bracket {closers[-1]!r} is missing")

@@ -1,0 +1,235 @@
+"""Cards, and the many ways in which people write them."""
+
+import copy
+import csv
+import itertools
+import pickle
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rangerlab.deck import Cards, cards, exact_cards
+
+RANKS, SUITS = "23456789TJQKA", "cdhs"
+NAMES = [rank + suit for rank in RANKS for suit in SUITS]
+with (Path(__file__).parent / "data" / "notation.csv").open(encoding="utf-8") as file:
+    ROWS = list(csv.DictReader(file))
+
+
+def mask(names):
+    """An independent reader: ``Ts`` is a card, ``T*`` a rank and ``*s`` a suit."""
+    found = {n for n in NAMES for r, s in names.split() if r in ("*", n[0]) and s in ("*", n[1])}
+    return sum(1 << 16 * SUITS.index(suit) + RANKS.index(rank) for rank, suit in found)
+
+
+masks = st.sets(st.sampled_from(NAMES + [r + "*" for r in RANKS] + ["*" + s for s in SUITS])).map(
+    lambda names: mask(" ".join(names))
+)
+
+SPELLINGS = {
+    "Ts": [
+        "🂪", "１０Ｓ", "10\u00a0♠", "\ufeff10♠\r\n", "1\u200b0\u200d♠\ufe0e", "“10♠”", "♠ 10", "S10",
+        "the Ten of Spades.", "TenOfSpades", "ten_of_spades", "ten-of-spades", "10 of ♠", "10 s",
+        "10spades", "spade ten", "a ten of spades", "10\tSpades", "10-S", "Cards('10♠')", "`Ts`",
+    ],
+    "7d 7c 4h": [
+        "['7d', '7c', '4h']", "['7d' '7c' '4h']", '{"7d", "7c", "4h"}', "(‘7d’, ‘7c’, ‘4h’)",
+        "array(['7d', '7c', '4h'], dtype='<U2')", "[np.str_('7d'), np.str_('7c'), np.str_('4h')]",
+        "frozenset({'7d', '7c', '4h'})", "7d-7c-4h", "7♢7♧4♡", "♦7♣7♥4", "♦ 7 ♣ 7 ♥ 4", "🃇🃗🂴",
+        "7 ♦ 7 ♣ 4 ♥", "7d\n7c\r\n4h\n", "- 7d\n- 7c\n- 4h", "• 7d • 7c • 4❤️", "7d/7c|4h", "7d+7c + 4h",
+        "7 Diamonds 7 Clubs 4 Hearts", "7 Diamonds\n7 Clubs\n4 Hearts", "7D，7C、4H", "[[7d, 7c], [4h]]",
+        "seven of diamonds, seven of clubs and four of hearts", "7 Diamonds - 7 Clubs - 4 Hearts",
+    ],
+    "T* J* Q* K* A*": [
+        *(f"10{dash}A" for dash in "-‐‑‒–—―−－~→"), "T - A", "T--A", "T..A", "T…A", "T->A", "10+", "T +",
+        "tens to aces", "ten through ace", "tens or better", "10 and up", "10JQKA", "akqjt",
+        "T-J-Q-K-A", "T J Q K A", "[10, 'J', 'Q', 'K', 'A']", "T-Q, K+", "10's-A's", "T-K, Q-A",
+    ],
+    "K* *h": ["kings hearts", "hearts kings", "K, ♥", "all kings & all hearts", "kings + hearts",
+              "any king any heart", "K’s, H", "['K', 'h']", "a king or any heart"],
+    "5* 6* 7* 8* 9* T* J* Q* K* A*": ["5-A", "5+"],
+    "A* 2* 3*": ["A-2-3", "A23", "an ace, a deuce or a trey"],
+    "9h Th Jh": ["9-J of hearts", "9h-Th-Jh"],
+    "A* Kh": ["A, Kh", "aces, king of hearts", "any ace or king of hearts"],
+    "*s *h": ["♠♥", "spades or hearts"],
+    "": [" ", "[]", "set()", "{}", "none", "Ø", "\ufeff", "Cards('∅')"],
+}  # fmt: skip
+
+REFUSALS = {
+    "twice": ["As A♠", "🂡 ace of spades", "K K", "K, kings", "hearts, ♥", "KKQ", "AsAs"],
+    "hold'em": ["AKs", "AKo", "TT", "TT+", "AK+", "ATs+", "Ts+", "76s"],
+    "high or low": ["A-2", "A–3", "ace to four", "A → 5"],
+    "no such rank": ["1s", "11h", "0", "14", "Xs", "K²", "1 0♠", "100"],
+    "no such suit": ["Kx", "10z"],
+    "not in the deck": ["joker", "🃏", "🂬", "🂠"],
+    "ambiguous": ["A K hearts", "ace and king of hearts", "king of hearts or spades", "♠AKQ",
+                  "♠ A K Q", "♠A K Q", "AKQ♥", "AKQ hearts", "9-Q hearts", "hearts 9-Q", "S 10",
+                  "hearts K", "A\n♠", "7d7", "cash", "kings and queens of hearts"],
+    "could": ["two kings", "2 aces", "a heart", "a 7", "9s-Qs", "9+J", "[('A', 's'), ('K', 'h')]"],
+    "incomplete": ["9-", "-5", "9-Qh", "hearts - Ah", "ten of", "any", "As ... Kd", "2, 3, ..., 9"],
+    "bracket": ["['As', 'K", "As]", "[9, Q)"],
+    "not part of": ["2.5", "9:Q", "!K", "2*K", "A\x00s", "A\ufffd"],
+    "not a card": ["not hearts", "red kings", "pair of kings", "nan"],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["text"])
+def test_reference_rows(row):
+    if row["refused_because"]:
+        cause = row["refused_because"].split(";")[0].removeprefix("names the card ")
+        with pytest.raises(ValueError, match=cause):
+            cards(row["text"])
+    else:
+        assert int(cards(row["text"])) == mask(row["cards"])
+
+
+@pytest.mark.parametrize(("names", "text"), [(k, t) for k, ts in SPELLINGS.items() for t in ts])
+def test_other_spellings(names, text):
+    assert int(cards(text)) == mask(names)
+    if "*" in names:
+        with pytest.raises(ValueError, match="exact cards"):
+            exact_cards(text)
+    elif "9-J" not in text:
+        assert int(exact_cards(text)) == mask(names)
+
+
+@pytest.mark.parametrize(("cause", "text"), [(k, t) for k, ts in REFUSALS.items() for t in ts])
+def test_refusals_give_their_cause(cause, text):
+    with pytest.raises(ValueError, match=cause):
+        cards(text)
+
+
+@pytest.mark.parametrize("text", ["A\n♠\nK\n♥", "S A H K", "spades A, hearts K"])
+def test_in_a_hand_a_rank_beside_a_suit_is_a_card(text):
+    assert int(exact_cards(text)) == mask("As Kh")
+
+
+def test_every_unicode_card_matches_its_unicode_name():
+    glyphs = [chr(0x1F0A0 + 16 * row + i) for row in range(4) for i in range(1, 15) if i != 12]
+    for glyph in glyphs:
+        assert cards(glyph) == cards(unicodedata.name(glyph).removeprefix("PLAYING CARD"))
+    assert len(cards("".join(glyphs))) == 52
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        [9, 10, "As"],
+        (np.int64(9), "T", cards("As")),
+        {"9-10", "A♠"},
+        np.array(["9", "10", "As"]),
+        np.array("9 10 As"),
+        pd.Series(["9", "10", "As"]),
+        [range(9, 11), ["As"]],
+        [cards("9, As"), cards("T, As")],
+    ],
+)
+def test_containers(value):
+    assert int(cards(value)) == mask("9* T* As")
+
+
+def test_a_generator_is_read_once():
+    assert int(exact_cards(rank + "s" for rank in "AK")) == mask("As Ks")
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "cause"),
+    [
+        (10, TypeError, "rank or a mask"),
+        (np.array([9, 10]), TypeError, "ranks or masks"),
+        ([np.uint64(4)], TypeError, "ranks or masks"),
+        (None, TypeError, "NoneType"),
+        (b"As", TypeError, "bytes"),
+        ({"As": False}, TypeError, "dict"),
+        (pd.DataFrame({"A": ["Ks"]}), TypeError, "DataFrame"),
+        ([True], TypeError, "bool"),
+        ([9.5], TypeError, "float"),
+        ([11], ValueError, "no such rank"),
+        (["As", cards("As")], ValueError, "twice"),
+        ([("A", "s"), ("K", "h")], ValueError, "one card"),
+        (itertools.repeat(""), ValueError, "at most"),
+        ("As" + " " * 9_999, ValueError, "10,000"),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_other_values_are_refused(value, error, cause):
+    with pytest.raises(error, match=cause):
+        cards(value)
+
+
+def test_text_at_the_limit_is_read():
+    assert cards("As" + " " * 9_998) == cards("As")
+
+
+@pytest.mark.parametrize("value", [[10], ["As", "K"], [cards("As Ks"), cards("As Qs")]])
+def test_exact_cards_refuses_ranks_and_overlaps(value):
+    with pytest.raises(ValueError, match=r"exact cards|twice"):
+        exact_cards(value)
+
+
+@given(st.lists(st.sampled_from([*"AT92sh♠-+,()' \n.", "10", " of ", "any ", "kings"]), max_size=9))
+def test_any_text_is_read_or_refused_and_a_hand_reads_as_a_range_does(pieces):
+    text = "".join(pieces)
+    try:
+        both = cards(text), exact_cards(text)
+    except ValueError:
+        return
+    assert both[0] == both[1]
+
+
+@given(masks)
+def test_every_form_reads_back(bits):
+    some = Cards.from_mask(np.uint64(bits))
+    copies = [cards(str(some)), exact_cards(str(some)), cards(some.brief()), cards(repr(some))]
+    copies += [eval(repr(some)), cards(list(some)), cards(str(list(some))), copy.deepcopy(some)]
+    assert {int(c) for c in [*copies, pickle.loads(pickle.dumps(some))]} == {bits}
+
+
+@given(masks, masks)
+def test_operators_agree_with_python_sets(first, second):
+    a, b = Cards.from_mask(first), Cards.from_mask(second)
+    for operator in ("|", "&", "-", "^", "<=", "<", ">=", ">", "==", "!="):
+        apply = eval(f"lambda x, y: x {operator} y")
+        expected = apply(set(a), set(b))
+        for got in apply(a, b), apply(str(a), b), apply(a, str(b)):
+            assert (got if isinstance(got, bool) else set(got)) == expected
+
+
+def test_order_and_text():
+    assert [str(card) for card in cards("2c Th Ts Ad")] == ["A♦", "10♠", "10♥", "2♣"]
+    assert cards("As, 9-Q, 2, 3, hearts").brief() == "2, 3, 9-Q, ♥, A♠"
+
+
+def test_membership_needs_an_exact_card():
+    assert "Ks" in cards("Ks 2h")
+    assert "Kh" not in cards("Ks 2h")
+    with pytest.raises(ValueError, match="exact cards"):
+        _ = "K" in cards("Ks 2h")
+
+
+def test_cards_cannot_be_changed():
+    with pytest.raises(AttributeError):
+        cards("As")._mask = 0
+
+
+@pytest.mark.parametrize("bad", [-1, 1 << 13, 1 << 64, 1.0, True, "1"])
+def test_bad_masks(bad):
+    with pytest.raises((TypeError, ValueError), match="mask"):
+        Cards.from_mask(bad)
+
+
+def test_the_grid():
+    grid = cards("aces").grid(seen="Ah", notes={"2s": "<b>"}, caption="<i>")
+    assert [line.split()[-1] for line in repr(grid).splitlines() if line] == [
+        "<i>", "A♠", "<b>", "x", "A♦", "A♣",
+    ]  # fmt: skip
+    html = grid._repr_html_()
+    assert "<b>" not in html
+    assert "<i>" not in html
+    assert "Card grid" in cards("T+")._repr_html_()
+    assert "Card grid" not in cards("As Ks")._repr_html_()
