@@ -1,0 +1,44 @@
+# Each target sets up what it needs in .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+RUN = $(VENV)/bin/python
+INSTALL = $(RUN) -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: report test lab refresh bench weights
+
+# Run the notebooks afresh; write report/index.html and figures/. Options go in ARGS="04 --scale 10".
+report: $(VENV)/has-core
+	$(RUN) -m rangerlab report --out report --figures figures $(ARGS)
+
+test: $(VENV)/has-test
+	$(RUN) -m ruff check .
+	$(RUN) -m ruff format --check .
+	$(RUN) -m mypy
+	$(RUN) -m pytest
+	$(RUN) -m pytest --nbval notebooks/
+
+lab: $(VENV)/has-lab
+	PATH="$(abspath $(VENV))/bin:$$PATH" $(RUN) -m jupyterlab notebooks
+
+# Store fresh outputs in the notebooks, which are what nbval compares with, and redraw figures/.
+refresh: $(VENV)/has-core
+	$(RUN) -m rangerlab report --out report --figures figures --store $(ARGS)
+
+bench: $(VENV)/has-bench
+	$(RUN) -m benchmarks $(ARGS)
+
+# Train again all the weights that the package and the notebooks hold.
+weights: $(VENV)/has-core
+	$(RUN) -m rangerlab.strategies.expert.shipped
+	$(RUN) notebooks/weights/rebuild.py
+
+$(VENV)/has-core: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+	"rangerlab needs Python 3.11 or later; name one, as in: make PYTHON=python3.12")'
+	$(RUN) -m pip --version >/dev/null 2>&1 || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) --editable .
+	@touch $@
+
+$(VENV)/has-%: $(VENV)/has-core
+	$(INSTALL) --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,34 @@
+"""Settings shared by the tests, the doctests and nbval."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ["RANGERLAB_QUIET"] = "1"
+# The stored outputs are those of the usual sizes, and a test run writes no figures.
+os.environ.pop("RANGERLAB_SCALE", None)
+os.environ.pop("RANGERLAB_FIGURES", None)
+
+# No deadline: the first example of a property may have to wait for the compiler.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    max_examples=50,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    if not config.option.nbval_sanitize_with:
+        config.option.nbval_sanitize_with = str(config.rootpath / "tests" / "data" / "nbval.cfg")
+
+
+@pytest.fixture(autouse=True)
+def _examples_run_in_a_scratch_folder(request):
+    """Examples in the docs save files, which must not land in the checkout."""
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))

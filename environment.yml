@@ -1,0 +1,37 @@
+# From the checkout: conda env create -f environment.yml && conda activate rangerlab
+name: rangerlab
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - beautifulsoup4>=4.13
+  - cloudpickle>=3
+  - ipykernel>=6.29
+  - ipython>=8.20
+  - ipywidgets>=8.1
+  - jinja2>=3.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
+  - nbclient>=0.10
+  - nbconvert-core>=7.16
+  - nbformat>=5.10
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - psutil>=5.9
+  - scipy>=1.13
+  - seaborn-base>=0.13
+  - tqdm>=4.66
+  # For pytest and pytest --nbval.
+  - distributed
+  - hypothesis
+  - nbval>=0.11
+  - pytest>=8
+  - pip
+  - pip:
+      - phevaluator
+      - pokerkit
+      - -e .
