@@ -1,0 +1,147 @@
+"""Other ways to read the paper's "greedy", and a strategy with a chosen opening.
+
+The paper says only that its baseline goes straight for trips, flushes or straights. Each reading
+here fits those words or a part of them, opens with tens to aces, and ignores the dealer.
+"""
+
+import enum
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rangerlab.compiled import kernel, popcount
+from rangerlab.deck import Cards, CardsLike, cards
+from rangerlab.deck.masks import EVERY_SUIT, Masks
+from rangerlab.game.rules import Rules, Spec, spec_of
+from rangerlab.game.state import State, States, turn_of
+from rangerlab.hands.outs import held_ranks, paired_ranks, ranks_away, run_of_three_outs, suits_with
+from rangerlab.strategies.base import Strategy, StrategyLike, as_strategy
+from rangerlab.strategies.greedy import Greedy, fill, greedy_range
+
+
+class Want(enum.IntFlag):
+    """Kinds of card to ask for. Join them with | into one tier."""
+
+    RANK = enum.auto()
+    """Of a held rank."""
+    SUIT = enum.auto()
+    """Of a held suit."""
+    NEXT = enum.auto()
+    """One rank from a held card."""
+    NEAR = enum.auto()
+    """Two ranks from a held card."""
+    TRIPS = enum.auto()
+    """Of a rank held twice or more."""
+    RUN = enum.auto()
+    """Completing a run of three."""
+    FLUSH = enum.auto()
+    """Of the hand's suit, if it has only one."""
+    SETS = enum.auto()
+    """Of a held rank, if the hand has at most two ranks."""
+
+
+RANK, SUIT, NEXT, NEAR, TRIPS, RUN, FLUSH, SETS = Want
+
+
+@dataclass(frozen=True)
+class Reading(Strategy):
+    """Fills the range tier by tier, up to the cap. Where the tiers hold no card it plays Greedy."""
+
+    early: tuple[Want, ...]
+    """The tiers after the opening and before the last round."""
+    last: tuple[Want, ...] | None = None
+    """The tiers of the last round, if they differ."""
+
+    def check(self, rules: Rules) -> None:
+        _check_solitaire(self, rules)
+
+    def choose(self, states: States) -> Masks:
+        final = turn_of(states) == states.rules.hand_size - 1
+        tiers = self.last if final and self.last is not None else self.early
+        ranges = states.unseen
+        _choose(states.player, ranges, np.array(tiers, np.int64), spec_of(states.rules))
+        return ranges
+
+
+_BY_TIERS = (RANK, NEXT, NEAR, SUIT)  # as Greedy plays round 2
+_MADE = (TRIPS | RUN | FLUSH,)
+
+THREE_CARD_READINGS: dict[str, Strategy] = {
+    "Greedy: rank and straight cards, then a made hand": Greedy(),
+    "rank and straight cards, then a made hand or a pair": Reading(_BY_TIERS, (*_MADE, RANK)),
+    "rank or suit, then a made hand": Reading((RANK | SUIT,), _MADE),
+    "rank or suit, then a made hand or a pair": Reading((RANK | SUIT,), (*_MADE, RANK)),
+    "highest helpful cards, then a made hand": Reading((RANK | NEXT | NEAR | SUIT,), _MADE),
+    "highest helpful cards, then a made hand or a pair": Reading(
+        (RANK | NEXT | NEAR | SUIT,), (*_MADE, RANK)
+    ),
+    "straights only": Reading((NEXT | NEAR,), (RUN,)),
+    "flushes only": Reading((FLUSH,)),
+    "trips only": Reading((RANK,)),
+}
+"""A made hand is a flush or better."""
+
+FIVE_CARD_READINGS: dict[str, Strategy] = {
+    "Greedy: held ranks and suits, highest first": Greedy(),
+    "held ranks, then held suits": Reading((RANK, SUIT)),
+    "held suits, then held ranks": Reading((SUIT, RANK)),
+    "held ranks, their neighbours, then held suits": Reading((RANK, NEXT, SUIT)),
+    "cards that keep a flush, full house or quads alive": Reading((SETS, FLUSH)),
+    "the first card's suit only": Reading((FLUSH,)),
+    "held ranks only": Reading((RANK,)),
+}
+
+
+@dataclass(frozen=True, init=False)
+class Opening(Strategy):
+    """Opens a solitaire game with `range`, and leaves the later rounds to `then`.
+
+    >>> Opening("9-K", then=Greedy())(State()).brief()
+    '9-K'
+    """
+
+    range: Cards
+    then: StrategyLike
+
+    def __init__(self, range: CardsLike, then: StrategyLike = Greedy()) -> None:  # noqa: B008
+        vars(self).update(range=cards(range), then=then)
+
+    def check(self, rules: Rules) -> None:
+        _check_solitaire(self, rules)
+        State(rules=rules).legal(self.range)
+        as_strategy(self.then, rules)
+
+    def choose(self, states: States) -> Masks:
+        if turn_of(states):
+            return as_strategy(self.then, states.rules).choose(states)
+        return np.full(len(states), int(self.range), np.uint64)
+
+
+def _check_solitaire(strategy: Strategy, rules: Rules) -> None:
+    if rules.players > 1:
+        raise ValueError(f"{type(strategy).__name__} plays solitaire only, not {rules}")
+
+
+@kernel
+def _choose(hands: Masks, ranges: Masks, tiers: NDArray[np.int64], spec: Spec) -> None:
+    """Replace each game's unseen cards, in `ranges`, with its range."""
+    for i in range(len(hands)):
+        hand, unseen, wanted = np.int64(hands[i]), np.int64(ranges[i]), 0
+        ranks = held_ranks(hand)
+        kinds = (  # in the order of Want
+            ranks * EVERY_SUIT,
+            suits_with(hand, 1),
+            ranks_away(ranks, 1) * EVERY_SUIT,
+            ranks_away(ranks, 2) * EVERY_SUIT,
+            paired_ranks(hand) * EVERY_SUIT,
+            run_of_three_outs(ranks, spec.wheel) * EVERY_SUIT,
+            suits_with(hand, max(popcount(hand), 1)),
+            ranks * EVERY_SUIT * (popcount(ranks) <= 2),
+        )
+        for wants in tiers:
+            tier = 0
+            for position, kind in enumerate(kinds):
+                tier |= kind * (wants >> position & 1)
+            wanted = fill(wanted, tier & unseen, spec.max_range)
+        ranges[i] = wanted if wanted else greedy_range(hand, unseen, spec)

@@ -1,0 +1,86 @@
+"""The readings of "greedy", and chosen openings."""
+
+import numpy as np
+import pytest
+
+from rangerlab.deck import cards
+from rangerlab.experiments.readings import (
+    FIVE_CARD_READINGS,
+    THREE_CARD_READINGS,
+    Opening,
+    Reading,
+    Want,
+)
+from rangerlab.game.engine import Games, decks
+from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER
+from rangerlab.game.state import State
+from rangerlab.strategies.greedy import Greedy
+
+
+def wins(strategy, rules=THREE_CARD, games=400_000):
+    return Games.new(rules, decks(0, 0, games)).finish([strategy.choose]).winners == 0
+
+
+@pytest.mark.parametrize(
+    ("want", "hand", "expected"),
+    [
+        (Want.RANK, "9s 4h", "9, 4"),
+        (Want.SUIT, "9s 4s", "spades"),
+        (Want.NEXT, "As", "K, 2"),
+        (Want.NEAR, "2s", "4"),
+        (Want.TRIPS, "9s 9h 4h", "9"),
+        (Want.RUN, "9s Jh", "10"),
+        (Want.FLUSH | Want.TRIPS, "9h 4h 2h", "hearts"),
+        (Want.FLUSH | Want.TRIPS, "9h 4h 9s", "9"),
+        (Want.SETS, "9s 9h 4h", "9, 4"),
+        (Want.SETS | Want.FLUSH, "9h 5h 4h", "hearts"),
+    ],
+)
+def test_each_kind_of_card(want, hand, expected):
+    state = State(hand, "3d", FIVE_CARD)
+    assert Reading((want,))(state) == cards(expected) & state.unseen
+
+
+def test_tiers_fill_in_order_and_the_last_round_has_its_own():
+    reading, rules = Reading((Want.RANK, Want.SUIT), (Want.RUN,)), THREE_CARD.replace(max_range=5)
+    assert reading(State("5s", rules=rules)) == "5h 5d 5c As Ks"
+    assert reading(State("5s 7s", rules=rules)) == "6"
+
+
+def test_greedy_plays_where_the_tiers_are_empty():
+    for state in (State(), State("Ks 4h")):
+        assert Reading((Want.RUN,))(state) == Greedy()(state)
+
+
+@pytest.mark.parametrize(
+    ("rules", "reading", "expected"),
+    [
+        (THREE_CARD, THREE_CARD_READINGS["rank or suit, then a made hand"], 0.440),
+        (FIVE_CARD, FIVE_CARD_READINGS["held ranks only"], 0.137),
+        (FIVE_CARD, FIVE_CARD_READINGS["the first card's suit only"], 0.402),
+        (THREE_CARD, Opening("9, J-A"), 0.517),
+        (THREE_CARD, Opening("9-K"), 0.512),
+    ],
+)
+def test_win_rates_match_an_independent_program(rules, reading, expected):
+    assert wins(reading, rules).mean() == pytest.approx(expected, abs=0.003)
+
+
+def test_opening_with_tens_to_aces_is_greedy():
+    assert np.array_equal(wins(Opening("T-A"), games=5000), wins(Greedy(), games=5000))
+
+
+def test_an_opening_hands_over_to_a_plain_function():
+    opening = Opening("2", then=lambda state: "hearts")
+    assert opening(State()) == "2"
+    assert opening(State("2s")) == "hearts"
+
+
+def test_refusals():
+    with pytest.raises(ValueError, match="limit is 20"):
+        Opening("9-A").check(THREE_CARD)
+    with pytest.raises(TypeError, match="is a class"):
+        Opening("A", then=Greedy).check(THREE_CARD)
+    for strategy in (Opening("A"), Reading((Want.RANK,))):
+        with pytest.raises(ValueError, match="solitaire only"):
+            strategy.check(TWO_PLAYER)
