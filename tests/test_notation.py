@@ -33,7 +33,8 @@ masks = st.sets(st.sampled_from(NAMES + [r + "*" for r in RANKS] + ["*" + s for 
 
 SPELLINGS = {
     "Ts": [
-        "🂪", "１０Ｓ", "10\u00a0♠", "\ufeff10♠\r\n", "1\u200b0\u200d♠\ufe0e", "“10♠”", "♠ 10", "S10",
+        "🂪", "１０Ｓ", "10\u00a0♠", "\ufeff10♠\r\n", "1\u200b0\u200d♠\ufe0e", "“10♠”",
+        "♠ 10", "S10",
         "the Ten of Spades.", "TenOfSpades", "ten_of_spades", "ten-of-spades", "10 of ♠", "10 s",
         "10spades", "spade ten", "a ten of spades", "10\tSpades", "10-S", "Cards('10♠')", "`Ts`",
     ],
@@ -41,12 +42,14 @@ SPELLINGS = {
         "['7d', '7c', '4h']", "['7d' '7c' '4h']", '{"7d", "7c", "4h"}', "(‘7d’, ‘7c’, ‘4h’)",
         "array(['7d', '7c', '4h'], dtype='<U2')", "[np.str_('7d'), np.str_('7c'), np.str_('4h')]",
         "frozenset({'7d', '7c', '4h'})", "7d-7c-4h", "7♢7♧4♡", "♦7♣7♥4", "♦ 7 ♣ 7 ♥ 4", "🃇🃗🂴",
-        "7 ♦ 7 ♣ 4 ♥", "7d\n7c\r\n4h\n", "- 7d\n- 7c\n- 4h", "• 7d • 7c • 4❤️", "7d/7c|4h", "7d+7c + 4h",
-        "7 Diamonds 7 Clubs 4 Hearts", "7 Diamonds\n7 Clubs\n4 Hearts", "7D，7C、4H", "[[7d, 7c], [4h]]",
+        "7 ♦ 7 ♣ 4 ♥", "7d\n7c\r\n4h\n", "- 7d\n- 7c\n- 4h", "• 7d • 7c • 4❤️",
+        "7d/7c|4h", "7d+7c + 4h", "[[7d, 7c], [4h]]",
+        "7 Diamonds 7 Clubs 4 Hearts", "7 Diamonds\n7 Clubs\n4 Hearts", "7D，7C、4H",
         "seven of diamonds, seven of clubs and four of hearts", "7 Diamonds - 7 Clubs - 4 Hearts",
     ],
     "T* J* Q* K* A*": [
-        *(f"10{dash}A" for dash in "-‐‑‒–—―−－~→"), "T - A", "T--A", "T..A", "T…A", "T->A", "10+", "T +",
+        *(f"10{dash}A" for dash in "-‐‑‒–—―−－~→"), "T - A", "T--A", "T..A", "T…A",
+        "T->A", "10+", "T +",
         "tens to aces", "ten through ace", "tens or better", "10 and up", "10JQKA", "akqjt",
         "T-J-Q-K-A", "T J Q K A", "[10, 'J', 'Q', 'K', 'A']", "T-Q, K+", "10's-A's", "T-K, Q-A",
     ],

@@ -84,7 +84,8 @@ class Grid:
         return (
             f'{caption}<div style="overflow-x:auto"><div role="img" aria-label="Card grid: {label}"'
             ' style="display:grid;grid-template-columns:repeat(13,minmax(min-content,3.3em));'
-            f'gap:2px;margin:.3em 0;text-align:center;font-size:min(13px,2.7vw)">{cells}</div></div>'
+            f'gap:2px;margin:.3em 0;text-align:center;font-size:min(13px,2.7vw)">{cells}</div>'
+            "</div>"
         )
 
     @staticmethod
