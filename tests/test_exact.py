@@ -176,6 +176,17 @@ def test_search_improves_on_the_papers_example():
     assert value == pytest.approx(9455814314423 / 14552571002970, abs=1e-14)
 
 
+@pytest.mark.parametrize(("player", "wide"), [("Ts Th", True), ("Ks Kh", False)])
+def test_search_finds_the_higher_of_two_peaks(player, wide):
+    state = State(player, "9c 6d 4h 3h")
+    trips = cards(player[0]) & state.unseen
+    assert all(change < 0 for change in last_round_changes(state, trips).values())
+    for start in (trips, "2-5"):
+        best, value = best_last_range(state, start)
+        assert (len(best) == 20) == wide
+        assert value >= last_round_value(state, trips) + 0.02 * wide
+
+
 def test_a_lost_position_still_gets_a_legal_range():
     state = State("Ks Qd", "Ah Ad Ac")
     best, value = best_last_range(state)
