@@ -21,6 +21,7 @@ dependencies:
   - numba>=0.61
   - numpy>=2.0
   - pandas>=2.2
+  - platformdirs>=4
   - psutil>=5.9
   - scipy>=1.13
   - seaborn-base>=0.13

@@ -1,0 +1,181 @@
+"""The commands' options and help. Nothing heavy is imported, so that help comes at once."""
+
+import argparse
+import textwrap
+from typing import Any, NoReturn
+
+from rangerlab import __version__
+from rangerlab.cli.values import path, whole
+
+GAMES = ("three-card", "five-card", "two-player")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    """The parser of the whole command line."""
+    parser = _Parser(
+        prog="rangerlab",
+        description="Play, search and measure the card game Ranger.",
+        epilog="For a command's options and examples: rangerlab COMMAND --help",
+    )
+    parser.add_argument("--version", action="version", version=f"rangerlab {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands")
+    for describe in (_advise, _simulate, _train, _report, _notebooks):
+        describe(commands).add_argument(
+            "--json", action="store_true", help="print the result as JSON"
+        )
+    return parser
+
+
+def _command(commands: Any, name: str, summary: str, more: str, *examples: str) -> Any:
+    return commands.add_parser(
+        name,
+        help=summary,
+        description=textwrap.fill(f"{summary.capitalize()}. {more}", 78),
+        epilog="examples:" + "".join(f"\n  rangerlab {name} {example}" for example in examples),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+
+
+def _game_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--rules",
+        type=lambda text: text.strip().lower().replace("_", "-"),
+        choices=GAMES,
+        default=GAMES[0],
+        help="the game (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="RULE=VALUE",
+        help="change a rule, such as dealer_min=8, max_range=12 or deck=9-A; may be repeated",
+    )
+    parser.add_argument("--seed", type=whole, default=0, help="the random seed (default: 0)")
+
+
+def _advise(commands: Any) -> Any:
+    parser = _command(
+        commands,
+        "advise",
+        "find the best range in a position",
+        "Prints the range, its chance of winning, and what each card adds or costs.",
+        '--player "10♠" --dealer "7♦ 7♣ 4♥"',
+        '--player Ts 9c --dealer 7d 7c 4h 2s --range "J, 8" --json',
+        '--rules two-player --hand Ts --hand "7d 7c" --turn 2',
+    )
+    some_cards = {"nargs": "+", "metavar": "CARDS"}
+    for name in ("player", "dealer"):
+        parser.add_argument(
+            f"--{name}", **some_cards, action="extend", help=f"the {name}'s cards (default: none)"
+        )
+    parser.add_argument(
+        "--hand", **some_cards, action="append", help="at a table, give one for each seat in order"
+    )
+    parser.add_argument("--turn", type=whole, help="at a table, the turns already taken by all")
+    parser.add_argument(
+        "--range", **some_cards, action="append", help="also value this range; may be repeated"
+    )
+    parser.add_argument("--expert", type=path, metavar="FILE", help="a file from rangerlab train")
+    _game_options(parser)
+    return parser
+
+
+def _simulate(commands: Any) -> Any:
+    parser = _command(
+        commands,
+        "simulate",
+        "play many games and give the win rates",
+        "In solitaire, several strategies meet the same decks and are compared with the first. "
+        "At a table they take the seats in order, and a single strategy takes them all.",
+        "greedy --games 1e6",
+        "greedy expert mcts:iterations=500 --rules five-card --set dealer_min=8",
+        "expert greedy --rules two-player --csv games.csv",
+    )
+    parser.add_argument(
+        "strategies",
+        nargs="*",
+        metavar="STRATEGY",
+        help="greedy (the default), smart-ranger, mcts or expert, with any options as "
+        "NAME:OPTION=VALUE,OPTION=VALUE; or a file from rangerlab train",
+    )
+    parser.add_argument("--games", type=whole, default=2000, help="how many (default: 2,000)")
+    _game_options(parser)
+    parser.add_argument("--jobs", type=whole, help="workers (default: one a core)")
+    parser.add_argument(
+        "--checkpoint", type=path, metavar="DIR", help="keep finished work here, and resume from it"
+    )
+    parser.add_argument(
+        "--csv",
+        type=path,
+        metavar="FILE",
+        help="write a row for each game, or for each one compared",
+    )
+    parser.add_argument("--force", action="store_true", help="replace the CSV file if it exists")
+    return parser
+
+
+def _train(commands: Any) -> Any:
+    parser = _command(
+        commands,
+        "train",
+        "train an expert for your own rules",
+        "It takes a few minutes. Give the file to simulate or advise with the same rules.",
+        "--set dealer_min=7 --out seven.npz",
+    )
+    parser.add_argument("--out", type=path, required=True, metavar="FILE", help="the file to write")
+    _game_options(parser)
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    return parser
+
+
+def _report(commands: Any) -> Any:
+    parser = _command(
+        commands,
+        "report",
+        "run notebooks afresh and write them as web pages",
+        "The pages work offline. Nothing is written unless every cell succeeds, and no file "
+        "that is not part of a report is replaced.",
+        "--out report",
+        "04 05 --scale 10",
+        "mine.ipynb --out mine.html",
+    )
+    parser.add_argument(
+        "notebooks",
+        nargs="*",
+        metavar="NOTEBOOK",
+        help="a number or name from the suite, or your own notebook or folder (default: the suite)",
+    )
+    parser.add_argument(
+        "--out",
+        type=path,
+        metavar="DIR",
+        help="a folder, or an .html file for one notebook as one self-contained page "
+        "(default: report, or NAME.html for one notebook of your own)",
+    )
+    parser.add_argument(
+        "--scale", type=float, default=1.0, metavar="N", help="multiply the sample sizes by N"
+    )
+    parser.add_argument("--figures", type=path, metavar="DIR", help="copy the figures here too")
+    parser.add_argument(
+        "--store", action="store_true", help="also save the fresh outputs in the notebook files"
+    )
+    return parser
+
+
+def _notebooks(commands: Any) -> Any:
+    parser = _command(
+        commands,
+        "notebooks",
+        "copy the notebooks into a folder, to edit",
+        "It never replaces a file.",
+        "my-notebooks",
+    )
+    parser.add_argument("folder", type=path, metavar="DIR", help="made if it does not exist")
+    return parser

@@ -1,0 +1,90 @@
+"""The report on disk. It changes only the files that it wrote, and only once all is ready."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from rangerlab.report.pages import GENERATOR, Page
+
+MANIFEST = ".rangerlab-report.json"
+_FORMAT = 1
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write all the files aside and then move them into place, so a full disk spoils nothing."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".rangerlab-", dir=folder) as aside:
+        for number, content in enumerate(files.values()):
+            Path(aside, str(number)).write_bytes(content)
+        for number, name in enumerate(files):
+            (folder / name).parent.mkdir(exist_ok=True)
+            Path(aside, str(number)).replace(folder / name)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that cannot be made or written, before any work is spent on it."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise ValueError(f"cannot write into {str(folder)!r}: {str(nearest)!r} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise ValueError(f"cannot write into {str(folder)!r}: permission denied")
+
+
+def check_page(path: Path) -> None:
+    """Refuse to replace any file but a page that was exported alone."""
+    check_writable(path.parent)
+    if path.exists() and not (path.is_file() and GENERATOR.encode() in path.read_bytes()[:500]):
+        raise ValueError(f"{str(path)!r} exists and is not a page of ours; choose another name")
+
+
+class ReportFolder:
+    """A folder that is new, empty or a report. Its manifest lists the files that are ours."""
+
+    def __init__(self, path: Path) -> None:
+        check_writable(path)
+        self.path = path
+        self.pages: dict[str, Page] = {}
+        self.findings = ""
+        if (path / MANIFEST).exists():
+            self._load()
+        elif path.exists() and any(not item.name.startswith(".") for item in path.iterdir()):
+            raise ValueError(
+                f"{str(path)!r} holds files and is not a report; choose a new or empty folder"
+            )
+        self._ours = self._names() if self.pages else set()
+
+    def _load(self) -> None:
+        try:
+            stored = json.loads((self.path / MANIFEST).read_bytes())
+            if stored["format"] != _FORMAT:
+                raise ValueError(f"its format is {stored['format']}, not {_FORMAT}")
+            self.pages = {page["name"]: Page(**page) for page in stored["pages"]}
+            self.findings = stored["findings"]
+            if any(Path(name).parent not in (Path(), Path("figures")) for name in self._names()):
+                raise ValueError("it lists files outside the report")
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(
+                f"cannot read {str(self.path / MANIFEST)!r} ({error}); choose a new folder"
+            ) from None
+
+    def _names(self) -> set[str]:
+        figures = {f"figures/{name}" for page in self.pages.values() for name in page.figures}
+        return {"index.html", *(page.file for page in self.pages.values()), *figures}
+
+    def check_free(self, names: Iterable[str]) -> None:
+        """Refuse names that files of the user's have taken."""
+        for name in names:
+            if name not in self._ours and os.path.lexists(self.path / name):
+                raise ValueError(f"{str(self.path / name)!r} is not part of the report; move it")
+
+    def save(self, files: Mapping[str, bytes]) -> None:
+        """Write the files and the manifest, and remove what is no longer part of the report."""
+        self.check_free(files)
+        pages = [asdict(page) for page in self.pages.values()]
+        manifest = json.dumps({"format": _FORMAT, "findings": self.findings, "pages": pages})
+        write_files(self.path, {MANIFEST: manifest.encode(), **files})
+        for name in self._ours - self._names():
+            (self.path / name).unlink(missing_ok=True)

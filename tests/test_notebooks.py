@@ -1,0 +1,85 @@
+"""What nbval overlooks in the stored notebooks. `make refresh` stores them anew."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+
+from rangerlab.report import markup
+from rangerlab.report.pages import to_page
+
+ROOT = Path(__file__).parents[1]
+NOTEBOOKS = {path: nbformat.read(path, 4) for path in sorted(ROOT.glob("notebooks/*.ipynb"))}
+each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+
+
+def code_cells(path):
+    return [cell for cell in NOTEBOOKS[path].cells if cell.cell_type == "code"]
+
+
+def outputs(path):
+    return [output for cell in code_cells(path) for output in cell.outputs]
+
+
+@pytest.fixture(scope="module")
+def pages():
+    return {path.name: to_page(notebook, path, 1) for path, notebook in NOTEBOOKS.items()}
+
+
+def test_the_suite_is_whole():
+    numbers = [path.name[:3] for path in NOTEBOOKS]
+    assert numbers == [f"{number:02}_" for number in range(1, 13)]
+    assert {path.name[:3] for path in ROOT.glob("figures/*.p[nd][gf]")} <= set(numbers)
+
+
+@each_notebook
+def test_it_was_run_from_top_to_bottom_without_error_or_warning(path):
+    counts = [cell.execution_count for cell in code_cells(path)]
+    assert counts
+    assert counts == list(range(1, len(counts) + 1))
+    assert not [o for o in outputs(path) if o.output_type == "error" or o.get("name") == "stderr"]
+
+
+@each_notebook
+def test_no_cell_is_skipped_or_allowed_to_fail(path):
+    for cell in code_cells(path):
+        assert set(cell.metadata.get("tags", [])) <= {"nbval-ignore-output"}
+        assert not re.search(r"#\s*(PYTEST_VALIDATE|NBVAL)_", cell.source)
+
+
+@each_notebook
+def test_its_figures_have_alt_text_and_a_png_and_a_pdf_each(path):
+    shown = [output for output in outputs(path) if "image/png" in output.get("data", {})]
+    assert all(len(output.metadata["image/png"]["alt"].split()) >= 5 for output in shown)
+    files = sorted(ROOT.glob(f"figures/{path.name[:3]}*.png"))
+    assert sorted(ROOT.glob(f"figures/{path.name[:3]}*.pdf")) == [
+        file.with_suffix(".pdf") for file in files
+    ]
+    assert len(files) == len(shown)
+
+
+@each_notebook
+def test_it_opens_with_a_question_and_its_claims_point_to_headings(path, pages):
+    page = pages[path.name]
+    assert page.title != path.stem
+    assert page.question
+    assert [claim["see"] for claim in page.claims if not claim["anchor"]] == []
+
+
+def test_links_in_the_notebooks_and_the_findings_lead_somewhere(pages):
+    bodies = {name: BeautifulSoup(page.body, "html.parser") for name, page in pages.items()}
+    findings = markup.markdown((ROOT / "notebooks" / "findings.md").read_text(encoding="utf-8"))
+    broken = []
+    for name, body in (bodies | {"findings.md": BeautifulSoup(findings, "html.parser")}).items():
+        for link in body.select("a[href]"):
+            address = urlsplit(link["href"])
+            file, anchor = unquote(address.path) or name, unquote(address.fragment)
+            if not address.scheme and (
+                not (ROOT / "notebooks" / file).exists()
+                or (anchor and file in bodies and not bodies[file].find(id=anchor))
+            ):
+                broken.append((name, link["href"]))
+    assert broken == []
