@@ -1,0 +1,66 @@
+"""Argument checks whose errors name the value and the cause."""
+
+import math
+import numbers
+import os
+from collections.abc import Collection
+
+import numpy as np
+import psutil
+
+
+def whole(name: str, value: object, low: int = 0, high: int | None = None) -> int:
+    """Return `value` as an int from `low` to `high`. A whole float such as 1e6 is accepted."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a whole number, not {value!r}")
+    if not isinstance(value, numbers.Integral) and not float(value).is_integer():
+        raise ValueError(f"{name} must be a whole number, not {value!r}")
+    count = math.floor(value) if not isinstance(value, numbers.Integral) else int(value)
+    if count < low or (high is not None and count > high):
+        limits = f"at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise ValueError(f"{name} must be {limits}, not {count:,}")
+    return count
+
+
+def real(name: str, value: object, low: float, high: float = math.inf) -> float:
+    """Return `value` as a finite float from `low` to `high`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    if not (math.isfinite(value) and low <= float(value) <= high):
+        limits = f"finite and at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise ValueError(f"{name} must be {limits}, not {value!r}")
+    return float(value)
+
+
+def flag(name: str, value: object) -> bool:
+    """Return `value` as a bool. Text is refused, as "no" would read as true."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: object, options: Collection[str]) -> str:
+    """Return the option that `value` names, whatever its case and surrounding spaces."""
+    if isinstance(value, str) and value.strip().lower() in options:
+        return value.strip().lower()
+    raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+
+
+def seed(value: object) -> int:
+    """Return `value` as a seed, a whole number that fits 64 bits."""
+    return whole("seed", value, 0, 2**64 - 1)
+
+
+def quiet() -> bool:
+    """Whether RANGERLAB_QUIET asks for no progress bars or notices."""
+    return os.environ.get("RANGERLAB_QUIET", "").strip().lower() not in ("", "0", "false", "no")
+
+
+def fits_in_memory(what: str, size: float, advice: str) -> None:
+    """Refuse work that needs `size` bytes when that is over half of the machine's memory."""
+    limit = psutil.virtual_memory().total / 2
+    if size > limit:
+        raise ValueError(
+            f"{what} would need {size / 1e9:,.1f} GB, over the limit of {limit / 1e9:,.1f} GB "
+            f"(half of this machine's memory); {advice}"
+        )

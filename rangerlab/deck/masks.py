@@ -1,0 +1,37 @@
+"""Sets of cards as 64-bit masks: bit 16 * suit + rank, with rank 0 the two and 12 the ace.
+
+No mask uses the sign bit, so kernels hold masks as int64. That keeps numba from turning a mix of
+signed and unsigned values into floats. Arrays that callers see are uint64.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Masks = NDArray[np.uint64]
+
+RANKS = "23456789TJQKA"
+SUITS = "cdhs"
+ACE = 12
+
+LANE = 0x1FFF  # the thirteen ranks of one suit
+EVERY_SUIT = 0x0001_0001_0001_0001  # times a set of ranks: those ranks in all four suits
+DECK = LANE * EVERY_SUIT
+RANK_MASKS = tuple(EVERY_SUIT << rank for rank in range(13))
+SUIT_MASKS = tuple(LANE << 16 * suit for suit in range(4))
+
+
+def as_masks(masks: ArrayLike, name: str = "masks") -> Masks:
+    """Return integers as a C-contiguous uint64 array, without checking which bits they set."""
+    if isinstance(masks, list | tuple) and not masks:
+        return np.empty(0, np.uint64)
+    array = np.asarray(masks)
+    if array.dtype.kind not in "iu" or array.dtype.itemsize != 8:
+        raise TypeError(f"{name} must be 64-bit integers (uint64), not {array.dtype}")
+    return np.require(array.astype(np.uint64, copy=False), requirements="CA")
+
+
+def check_in_deck(masks: Masks, name: str = "masks") -> None:
+    """Refuse masks that set a bit which is no card."""
+    if int(np.bitwise_or.reduce(masks, axis=None)) & ~DECK:
+        first = np.flatnonzero(masks & ~np.uint64(DECK))[0]
+        raise ValueError(f"{name}[{first}] = {int(masks.flat[first]):#x} has bits outside the deck")

@@ -1,0 +1,1 @@
+"""Experiments: many games, their statistics, and the verdicts that follow."""

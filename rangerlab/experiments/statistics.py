@@ -1,0 +1,99 @@
+"""Estimates with 95% intervals, and the tests that the verdicts rest on."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+import scipy
+from numpy.typing import ArrayLike
+
+from rangerlab.intervals import Z95, Floats, wilson
+
+
+class Estimate(float):
+    """A number that knows how well it is known. It is a float, and arithmetic gives plain floats."""
+
+    error: float
+    """One standard error; 0 when the value is exact."""
+    interval: tuple[float, float]
+    """The 95% interval."""
+    games: int
+    """The sample size; 0 when the value is exact."""
+    p_value: float
+    """For a difference, the two-sided p-value against zero."""
+    percent: bool
+    """Whether it is a share, to be shown as a percentage."""
+
+    def __new__(
+        cls,
+        value: float,
+        error: float = 0.0,
+        games: int = 0,
+        *,
+        interval: tuple[float, float] | None = None,
+        p_value: float | None = None,
+        percent: bool = True,
+    ) -> Self:
+        self = super().__new__(cls, value)
+        self.error, self.games, self.percent = float(error), int(games), percent
+        low, high = interval or (value - Z95 * error, value + Z95 * error)
+        self.interval = float(low), float(high)
+        normal = math.erfc(abs(value) / error / math.sqrt(2)) if error else float(value == 0)
+        self.p_value = normal if p_value is None else float(p_value)
+        return self
+
+    def __repr__(self) -> str:
+        scale, unit = (100, "%") if self.percent else (1, "")
+        if not self.games and not self.error:
+            return f"{scale * self:.4f}{unit} (exact)"
+        low, high = (scale * end for end in self.interval)
+        digits = max(2, 1 - math.floor(math.log10(high - low))) if 0 < high - low < 1 else 2
+        return f"{scale * self:.{digits}f}{unit} [{low:.{digits}f}, {high:.{digits}f}]"
+
+
+def proportion(wins: int, games: int) -> Estimate:
+    """A share of games, with its Wilson interval.
+
+    >>> proportion(1010, 2000)
+    50.50% [48.31, 52.69]
+    """
+    rate, (low, high) = wins / games, wilson(wins, games)
+    # An error of 0 would read as exact, so a clean sweep takes its error from the interval.
+    error = math.sqrt(rate * (1 - rate) / games) or float(high - low) / Z95
+    return Estimate(rate, error, games, interval=(float(low), float(high)))
+
+
+def mean(values: ArrayLike, *, percent: bool = False) -> Estimate:
+    """The mean of independent values, with a normal interval."""
+    sample = np.asarray(values, float)
+    error = sample.std(ddof=1) / math.sqrt(len(sample)) if len(sample) > 1 else math.inf
+    return Estimate(sample.mean(), error, len(sample), percent=percent)
+
+
+def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
+    """The mean of `first - second` over the same decks.
+
+    Booleans give a difference of shares, with McNemar's exact p-value.
+    """
+    a, b = np.asarray(first), np.asarray(second)
+    if a.shape != b.shape or a.ndim != 1 or not len(a):
+        raise ValueError(f"paired samples need one value a game each, not {a.shape} and {b.shape}")
+    if a.dtype != bool or b.dtype != bool:
+        return mean(a.astype(float) - b)
+    gained, lost, games = np.count_nonzero(a > b), np.count_nonzero(a < b), len(a)
+    difference = (gained - lost) / games
+    error = math.sqrt(((gained + lost) / games - difference**2) / games)
+    tail: Any = scipy.special.betainc(max(gained, lost), min(gained, lost) + 1, 0.5)
+    return Estimate(difference, error, games, p_value=1.0 if gained == lost else min(1, 2 * tail))
+
+
+def holm(p_values: ArrayLike) -> Floats:
+    """A family of p-values, corrected for its size.
+
+    >>> holm([0.01, 0.04, 0.03]).round(2).tolist()
+    [0.03, 0.06, 0.06]
+    """
+    p = np.asarray(p_values, float)
+    order, corrected = np.argsort(p), np.empty_like(p)
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return corrected

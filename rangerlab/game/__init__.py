@@ -1,0 +1,1 @@
+"""The game itself: rules, states, dealing and the engine. It knows no strategy by name."""

@@ -1,0 +1,227 @@
+"""What a strategy sees: one state, or a batch of them as arrays."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rangerlab import checks
+from rangerlab.deck import Cards, CardsLike, cards, exact_cards
+from rangerlab.deck.masks import RANK_MASKS, SUIT_MASKS, Masks
+from rangerlab.game.moves import Hands, is_over, seats_at
+from rangerlab.game.rules import THREE_CARD, TWO_PLAYER, Rules, check_rules, spec_of
+
+
+def seats_of(turn: int, rules: Rules) -> tuple[int, int]:
+    """The seat to move, and the hand that gets its misses. Run as Python: checks need no compile."""
+    seats: tuple[int, int] = seats_at.py_func(turn, spec_of(rules))  # type: ignore[attr-defined]
+    return seats
+
+
+def _turns_left(turn: int, rules: Rules) -> int | None:
+    return None if rules.play_on else (rules.turns or rules.hand_size) - turn // rules.players
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class State:
+    """A position before a range is named. All dealt cards are face up.
+
+    >>> state = State("10♠", "7♦ 7♣ 4♥")
+    >>> state.turn, len(state.unseen)
+    (1, 48)
+    """
+
+    hands: tuple[Cards, ...]
+    """The hands by seat. In solitaire, the player's and the dealer's."""
+    turn: int
+    """The turns that all seats together have had."""
+    rules: Rules
+
+    def __init__(
+        self, player: CardsLike = "", dealer: CardsLike = "", rules: Rules = THREE_CARD
+    ) -> None:
+        if check_rules(rules).players > 1:
+            raise ValueError(f"{rules} is played at a table: use State.at_table(hands, turn=...)")
+        hands = exact_cards(player), exact_cards(dealer)
+        if len(hands[0]) > rules.hand_size:
+            raise ValueError(
+                f"the player holds {len(hands[0])} cards ({hands[0]}), "
+                f"but the game ends at {rules.hand_size}"
+            )
+        vars(self).update(hands=hands, turn=len(hands[0]), rules=rules)
+        self._check_hands()
+
+    @classmethod
+    def at_table(
+        cls, hands: Iterable[CardsLike], turn: int = 0, rules: Rules = TWO_PLAYER
+    ) -> "State":
+        """A position at a table, from the hands by seat. Turns count from 0, over all seats."""
+        if check_rules(rules).players == 1:
+            raise ValueError(f"{rules} is solitaire: use State(player, dealer)")
+        if isinstance(hands, str | Cards | set | frozenset | dict) or not isinstance(
+            hands, Iterable
+        ):
+            raise TypeError(f"hands must be a list with one hand for each seat, not {hands!r}")
+        held = tuple(map(exact_cards, hands))
+        if len(held) != rules.players:
+            raise ValueError(f"{rules.players} players need {rules.players} hands, not {len(held)}")
+        state = cls._trusted(held, checks.whole("turn", turn, 0, spec_of(rules).turns - 1), rules)
+        state._check_hands()
+        return state
+
+    @classmethod
+    def _trusted(cls, hands: tuple[Cards, ...], turn: int, rules: Rules) -> "State":
+        state = object.__new__(cls)
+        vars(state).update(hands=hands, turn=turn, rules=rules)
+        return state
+
+    def _check_hands(self) -> None:
+        for one, other in combinations(self.hands, 2):
+            if one & other:
+                raise ValueError(f"{one & other} cannot be in two hands")
+        for hand in self.hands:
+            if hand - self.rules.deck:
+                raise ValueError(f"{hand - self.rules.deck} is not in this game's deck")
+
+    @property
+    def seat(self) -> int:
+        """The seat to move."""
+        return seats_of(self.turn, self.rules)[0]
+
+    @property
+    def player(self) -> Cards:
+        """The hand to move."""
+        return self.hands[self.seat]
+
+    @property
+    def dealer(self) -> Cards:
+        """The hand that gets the misses: the dealer's, or the next seat's."""
+        return self.hands[seats_of(self.turn, self.rules)[1]]
+
+    @property
+    def unseen(self) -> Cards:
+        """The cards still in the deck."""
+        return Cards.from_mask(int(self.rules.deck) - sum(map(int, self.hands)))
+
+    @property
+    def turns_left(self) -> int | None:
+        """This seat's turns, the present one included. None under `play_on`."""
+        return _turns_left(self.turn, self.rules)
+
+    def legal(self, range: CardsLike) -> Cards:
+        """The unseen cards of a range, if there are 1 to `max_range` of them."""
+        named = cards(range)
+        wanted = named & self.unseen
+        if not wanted:
+            cause = f"none of {named.brief()} is left in the deck" if named else "it is empty"
+            raise ValueError(f"illegal range: {cause}")
+        if len(wanted) > self.rules.max_range:
+            raise ValueError(
+                f"illegal range: {named.brief()} holds {len(wanted)} unseen cards, "
+                f"and the limit is {self.rules.max_range}"
+            )
+        return wanted
+
+    def describe(self, range: CardsLike) -> str:
+        """A range as a player would name it here: whole ranks and suits, ignoring seen cards."""
+        wanted, unseen = int(cards(range) & self.unseen), int(self.unseen)
+        named = wanted
+        for group in RANK_MASKS + SUIT_MASKS:
+            if group & unseen & ~wanted == 0 and (group & wanted).bit_count() > 1:
+                named |= group
+        return Cards.from_mask(named).brief()
+
+    def __repr__(self) -> str:
+        hands = [str(hand) if hand else "" for hand in self.hands]
+        if self.rules.players > 1:
+            return f"State.at_table({hands}, turn={self.turn}, rules={self.rules})"
+        rules = "" if self.rules == THREE_CARD else f", rules={self.rules}"
+        return f"State({hands[0]!r}, {hands[1]!r}{rules})"
+
+
+def masks_of(state: State) -> Hands:
+    """The hands as kernels take them."""
+    a, b, c, d = (*map(int, state.hands), 0, 0)[:4]
+    return a, b, c, d
+
+
+def check_playable(state: object) -> State:
+    """Return `state` if it is a `State` in which someone has a move."""
+    if not isinstance(state, State):
+        raise TypeError(f"expected a State, such as State('10♠', '7♦ 7♣'), not {state!r}")
+    if is_over(masks_of(state), state.turn, spec_of(state.rules)):
+        cause = "no turn is left" if state.unseen else "the deck is empty"
+        raise ValueError(f"the game is over in {state}: {cause}")
+    return state
+
+
+class States:
+    """A batch of states at one turn. It has the fields of `State`, as read-only arrays.
+
+    Cards are uint64 masks. `hands[seat]` is that seat's array, and `states[i]` is one `State`.
+    """
+
+    def __init__(self, hands: Masks, turn: int, rules: Rules) -> None:
+        self.hands = np.ascontiguousarray(hands).view()
+        self.hands.flags.writeable = False
+        self.rules = rules
+        self._turn = turn
+        mover, neighbour = seats_of(turn, rules)
+        self.player: Masks = self.hands[mover]
+        self.dealer: Masks = self.hands[neighbour]
+
+    @classmethod
+    def of(cls, state: State, copies: int = 1) -> "States":
+        """A batch that holds one state, `copies` times."""
+        hands = np.array([[int(hand)] for hand in state.hands], np.uint64)
+        return cls(hands.repeat(copies, axis=1), state.turn, state.rules)
+
+    @property
+    def unseen(self) -> Masks:
+        """The cards still in each deck."""
+        dealt: Masks = np.bitwise_or.reduce(self.hands)
+        return dealt ^ np.uint64(int(self.rules.deck))
+
+    @property
+    def turn(self) -> NDArray[np.int64]:
+        """The turn, which is the same throughout the batch."""
+        return self._filled(self._turn)
+
+    @property
+    def seat(self) -> NDArray[np.int64]:
+        """The seat to move, which is the same throughout the batch."""
+        return self._filled(seats_of(self._turn, self.rules)[0])
+
+    @property
+    def turns_left(self) -> NDArray[np.int64] | None:
+        """This seat's turns, the present one included. None under `play_on`."""
+        left = _turns_left(self._turn, self.rules)
+        return None if left is None else self._filled(left)
+
+    def _filled(self, value: int) -> NDArray[np.int64]:
+        return np.broadcast_to(np.int64(value), len(self))
+
+    def select(self, games: slice | NDArray[Any]) -> "States":
+        """The states that a slice, an array of positions or a boolean array picks."""
+        return States(self.hands[:, games], self._turn, self.rules)
+
+    def __len__(self) -> int:
+        return int(self.hands.shape[1])
+
+    def __getitem__(self, game: int) -> State:
+        hands = tuple(map(Cards.from_mask, self.hands[:, game].tolist()))
+        return State._trusted(hands, self._turn, self.rules)
+
+    def __iter__(self) -> Iterator[State]:
+        return (self[game] for game in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} states at turn {self._turn} of {self.rules}>"
+
+
+def turn_of(states: States) -> int:
+    """The one turn that a batch is at."""
+    return states._turn

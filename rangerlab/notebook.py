@@ -1,0 +1,97 @@
+"""What the notebooks share: one style, sample sizes that scale, figures and the claims table."""
+
+import base64
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from IPython.display import display
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from rangerlab import checks, plots
+from rangerlab.experiments.claims import Claims
+from rangerlab.experiments.statistics import Estimate, holm, mean, paired, proportion
+
+__all__ = [
+    "Claims",
+    "Estimate",
+    "figure",
+    "holm",
+    "mean",
+    "paired",
+    "percent",
+    "proportion",
+    "scaled",
+    "setup",
+]
+
+_DPI = 150
+_FEWEST_GAMES = 20
+_prefix = ""
+
+
+def setup(name: str) -> None:
+    """Set the style of plots and tables. Saved figures start with the number in `name`."""
+    global _prefix  # noqa: PLW0603  (a notebook is one process)
+    _prefix = name.partition("_")[0] + "_"
+    plots.use_style()
+    for option, value in {"width": 120, "max_columns": 30, "max_colwidth": 90}.items():
+        pd.set_option(f"display.{option}", value)
+
+
+def scaled(size: int) -> int:
+    """A sample size, times the RANGERLAB_SCALE that `rangerlab report --scale` sets."""
+    text = os.environ.get("RANGERLAB_SCALE", "1")
+    try:
+        scale = checks.real("RANGERLAB_SCALE", float(text), 1e-6, 1e6)
+    except ValueError:
+        raise ValueError(f"RANGERLAB_SCALE must be a positive number, not {text!r}") from None
+    return max(min(size, _FEWEST_GAMES), round(size * scale))
+
+
+def percent(table: pd.DataFrame, digits: int = 2) -> pd.DataFrame:
+    """A table from `compare`, `sweep` or `histogram`, as people read it.
+
+    Each rate and its interval become one column of percentages, and p-values are rounded.
+    """
+    shown = table.copy()
+    merged = {
+        "win_rate": ("low", "high", "wins % [95%]", ""),
+        "share": ("low", "high", "share % [95%]", ""),
+        "difference": ("difference_low", "difference_high", "difference [95%]", "+"),
+    }
+    for name, (low, high, title, sign) in merged.items():
+        if {name, low, high} <= set(shown):
+            rows = (100 * shown[[name, low, high]].to_numpy(float)).round(digits) + 0.0
+            shown[name] = [
+                "{:{s}.{d}f} [{:{s}.{d}f}, {:{s}.{d}f}]".format(*r, s=sign, d=digits) for r in rows
+            ]
+            shown = shown.drop(columns=[low, high]).rename(columns={name: title})
+    for name in {"p_value", "p_holm"} & set(shown):
+        shown[name] = ["< 0.001" if p < 0.001 else f"{p:.3f}" for p in shown[name]]
+    return shown
+
+
+def figure(drawing: Axes | Figure | Any, name: str, alt: str) -> None:
+    """Show a figure (or that of some axes), with `alt` as its description.
+
+    If RANGERLAB_FIGURES names a folder, the figure is also saved there as PNG and PDF.
+    """
+    first = np.ravel(drawing)[0]
+    whole: Any = first if isinstance(first, Figure) else first.figure
+    png = io.BytesIO()
+    whole.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
+    if folder := os.environ.get("RANGERLAB_FIGURES"):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        Path(folder, f"{_prefix}{name}.png").write_bytes(png.getvalue())
+        undated = {"CreationDate": None, "Creator": None, "Producer": None}
+        whole.savefig(Path(folder, f"{_prefix}{name}.pdf"), metadata=undated)
+    plt.close(whole)
+    picture = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": alt}
+    about = {"image/png": {"alt": alt, "width": round(whole.get_figwidth() * 96)}}
+    display(picture, metadata=about, raw=True)  # type: ignore[no-untyped-call]

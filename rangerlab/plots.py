@@ -1,0 +1,205 @@
+"""The notebooks' plots, for anyone's results. Each takes matplotlib axes and returns them.
+
+Error bars are 95% intervals. Labels that come from results are drawn as plain text, never as maths.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import PercentFormatter
+
+from rangerlab.deck import Cards, CardsLike, cards
+from rangerlab.experiments.results import Results
+
+__all__ = [
+    "COLOURS",
+    "card_grid",
+    "curves",
+    "differences",
+    "score_histogram",
+    "use_style",
+    "win_rates",
+]
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#555555")
+_MARKERS = "osD^vPX"
+_INK, _FAINT = "#222222", "#E4E4E4"
+
+
+def use_style() -> None:
+    """Give all later plots the project's style."""
+    style = {
+        "figure.figsize": (7.5, 3.8),
+        "figure.constrained_layout.use": True,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlelocation": "left",
+        "grid.color": _FAINT,
+        "legend.frameon": False,
+        "errorbar.capsize": 2,
+    }
+    sns.set_theme("notebook", "whitegrid", list(COLOURS), "DejaVu Sans", 0.85, rc=style)
+
+
+def _axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
+    return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+
+
+def _plain(label: object) -> str:
+    return str(label).replace("$", r"\$")
+
+
+def _bars(table: pd.DataFrame, value: str, low: str = "low", high: str = "high") -> Any:
+    """The lengths of the error bars on either side of a column."""
+    if missing := [name for name in (value, low, high) if name not in table]:
+        raise ValueError(f"the table has no column {missing[0]!r}; it has {list(table.columns)}")
+    return np.array([table[value] - table[low], table[high] - table[value]]).clip(0)
+
+
+def _dots(table: pd.DataFrame, values: Any, bars: Any, ax: Axes | None) -> Axes:
+    ax = _axes(ax, (7.5, 1.2 + 0.32 * len(table)))
+    rows = np.arange(len(table))
+    ax.errorbar(values, rows, xerr=bars, fmt="o", color=COLOURS[0])
+    labels = table["strategy"] if "strategy" in table else table.index
+    ax.set_yticks(rows, [_plain(label) for label in labels])
+    ax.set_ylim(len(table) - 0.4, -0.6)
+    return ax
+
+
+def win_rates(
+    table: pd.DataFrame, ax: Axes | None = None, *, marks: Mapping[str, float] | None = None
+) -> Axes:
+    """A dot for each row's `win_rate`, as from `compare`. `marks` adds named lines."""
+    bars = _bars(table, "win_rate")
+    ax = _dots(table, table["win_rate"], bars, ax)
+    for i, (label, rate) in enumerate((marks or {}).items()):
+        dashes = ("--", ":", "-.")[i % 3]
+        ax.axvline(rate, color=COLOURS[1 + i % 6], linestyle=dashes, label=_plain(label))
+    if marks:
+        ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=len(marks), borderaxespad=0)
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel("Games won (95% interval)")
+    return ax
+
+
+def differences(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """A dot for each row's paired `difference`, as from `compare`, in percentage points."""
+    bars = _bars(table, "difference", "difference_low", "difference_high")
+    ax = _dots(table, 100 * table["difference"], 100 * bars, ax)
+    ax.axvline(0, color=_INK, linewidth=0.8)
+    ax.set_xlabel("Change in win rate, points (95% interval)")
+    return ax
+
+
+def curves(table: pd.DataFrame, x: str, ax: Axes | None = None, *, hue: str = "strategy") -> Axes:
+    """`win_rate` against column `x`, as from `sweep`, with a line for each value of `hue`."""
+    if x not in table:
+        raise ValueError(f"the table has no column {x!r}; it has {list(table.columns)}")
+    if table.duplicated([x, hue] if hue in table else [x]).any():
+        raise ValueError(
+            f"several rows share one {x} and {hue}; select rows, or choose another hue"
+        )
+    ax = _axes(ax)
+    lines = list(table.groupby(hue, sort=False)) if hue in table else [("", table)]
+    for i, (label, rows) in enumerate(lines):
+        bars, places = _bars(rows, "win_rate"), rows[x]
+        style: dict[str, Any] = {
+            "marker": _MARKERS[i % 7],
+            "color": COLOURS[i % 7],
+            "markersize": 4,
+        }
+        if not pd.api.types.is_numeric_dtype(places) or places.dtype == bool:
+            places, style["linestyle"] = places.map(_plain), ""
+        ax.errorbar(places, rows["win_rate"], bars, label=_plain(label), **style)
+    if len(lines) > 1:
+        ax.legend(title=None if hue == "strategy" else _plain(hue))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set(xlabel=_plain(x), ylabel="Games won (95% interval)")
+    return ax
+
+
+def score_histogram(
+    results: Results | Mapping[str, Results],
+    hand: int | str = 0,
+    ax: Axes | None = None,
+    *,
+    bins: int = 1,
+) -> Axes:
+    """The final scores of one hand (a seat, "player" or "dealer"), for one result or several."""
+    named = {results.strategies[0]: results} if isinstance(results, Results) else results
+    if len({run.rules.hand_size for run in named.values()}) != 1:
+        raise ValueError("a histogram needs at least one result, and all of one hand size")
+    ax, width = _axes(ax), 0.86 / bins / len(named)
+    for i, (label, run) in enumerate(named.items()):
+        table = run.histogram(hand, bins)
+        places = table["score"] + 0.07 / bins + (i + 0.5) * width
+        style: dict[str, Any] = {"color": COLOURS[i % 7], "linewidth": 0, "label": _plain(label)}
+        whiskers = {"linewidth": 0.7, "capsize": 0, "ecolor": _INK}
+        ax.bar(
+            places, table["share"], width, yerr=_bars(table, "share"), error_kw=whiskers, **style
+        )
+    names = [
+        name.replace(" of a kind", " of\u00a0a\u00a0kind")
+        for name in table["category"].cat.categories
+    ]
+    ticks = [f"{base}\n" + name.replace(" ", "\n") for base, name in enumerate(names, 1)]
+    ax.set_xticks(np.arange(len(names)) + 1.5, ticks, fontsize=8)
+    ax.grid(False, axis="x")
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    whose = hand.capitalize() if isinstance(hand, str) else f"Seat {hand}"
+    whose = whose if run.rules.players > 1 or isinstance(hand, str) else ("Player", "Dealer")[hand]
+    ax.set(xlabel=f"{whose}'s score", ylabel="Share of games (95% interval)")
+    ax.legend()
+    return ax
+
+
+def card_grid(
+    values: Mapping[Any, float] | pd.Series | None = None,
+    ax: Axes | None = None,
+    *,
+    range: CardsLike = "",
+    label: str = "",
+    digits: int = 1,
+) -> Axes:
+    """The deck as a 4×13 grid, with a number on each card of `values` and `range` outlined.
+
+    Blue is above zero and orange below. Cards with no value are grey.
+    """
+    ax, chosen = _axes(ax, (7.5, 2.8)), cards(range)
+    numbers = {
+        card: value
+        for key, value in dict({} if values is None else values).items()
+        for card in cards(key)
+    }
+    limit = max((abs(value) for value in numbers.values() if np.isfinite(value)), default=0) or 1
+    shades = mpl.colors.LinearSegmentedColormap.from_list("", ["#E69F00", "#FFFFFF", "#56A4E0"])
+    for row, suit in enumerate((3, 2, 1, 0)):
+        for rank in np.arange(13):
+            card = Cards.from_mask(1 << 16 * suit + int(rank))
+            value, inside = numbers.get(card, np.nan), card <= chosen
+            blank = "#CFE5F5" if inside else _FAINT
+            face = shades(0.5 + value / limit / 2) if np.isfinite(value) else blank
+            edge: dict[str, Any] = {
+                "edgecolor": _INK if inside else "#BBBBBB",
+                "linewidth": 1.8 if inside else 0.4,
+            }
+            ax.add_patch(Rectangle((rank - 0.44, row - 0.43), 0.88, 0.86, facecolor=face, **edge))
+            if np.isfinite(value):
+                text = f"{round(value, digits) + 0.0:.{digits}f}".replace("-", "−")
+                ax.text(rank, row, text, ha="center", va="center", fontsize=8, color=_INK)
+    ax.set_xticks(np.arange(13), [*"23456789", "10", *"JQKA"])
+    ax.set_yticks(np.arange(4), list("♠♥♦♣"), fontsize=13)
+    ax.set(
+        xlim=(-0.55, 12.55), ylim=(3.55, -0.55), xlabel="Rank", ylabel="Suit", title=_plain(label)
+    )
+    ax.grid(False)
+    sns.despine(ax=ax, left=True, bottom=True)
+    return ax

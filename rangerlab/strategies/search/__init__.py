@@ -1,0 +1,1 @@
+"""The UCB tree search under both `MCTS` and `SmartRanger`."""
