@@ -65,12 +65,18 @@ def _pairs(found: Sequence[Term]) -> list[Term]:
 
 def _article(found: Sequence[Term]) -> list[Term]:
     """The ``a`` of ``a heart`` or ``a 7`` may be an ace, and may not."""
-    first, second = found[0].text, found[1].text.lower()
-    if (first == "a" and second.isdigit()) or (
-        first in "aA" and second in ("club", "diamond", "heart", "spade")
+    first, second = found[0].text, found[1].text
+    if (first == "a" and not second[0].islower()) or (
+        first in "aA" and second.lower() in ("club", "diamond", "heart", "spade")
     ):
         raise ValueError(f"{_text(found)!r} could mean an ace or 'any'; write A♥, or 'any heart'")
     return list(found)
+
+
+def _columns(found: Sequence[Term]) -> list[Term]:
+    """``10,S;9,C`` pairs ranks with suits, where ``10,S,9,C`` only lists them."""
+    gaps = [term.text for term in found if not term.mask]
+    return list(found) if len(gaps) == 3 and len(set(gaps)) == 1 else _ONE_OR_TWO(found)
 
 
 def _refuse(cause: str) -> Join:
@@ -84,16 +90,17 @@ _UNCLEAR_SUIT = _refuse(
     "is ambiguous: it is unclear which ranks the suit goes with; write each card, such as K♥, "
     "and put commas between whole ranks and suits"
 )
+_ONE_OR_TWO = _refuse("could be one card, or a rank and a suit; write a card as K♥")
 _START, _END = "(?<![^,n(a])", "(?![^,n)])"
 
 # Where only cards may stand, a rank beside a suit has one meaning.
 _EXACT_GRAMMAR: list[tuple[str, Join]] = [(f"{_START}(Sn?Rn?)+{_END}|^(Rn?Sn?)+$", _pairs)]
 _GRAMMAR: list[tuple[str, Join]] = [
-    (f"{_START}R[RS]{_END}", _article),
-    (r"(?<=.)\(,*(R,+S|S,+R),*\)|\(,*(R,+S|S,+R),*\)(?=.)",
-     _refuse("could be one card, or a rank and a suit; write a card as K♥")),
+    (f"{_START}R[RSC]{_END}", _article),
+    (r"(?<=.)\(,*(R,+S|S,+R),*\)|\(,*(R,+S|S,+R),*\)(?=.)", _ONE_OR_TWO),
+    (f"{_START}(R,S[,n]?R,S|S,R[,n]?S,R){_END}", _columns),
     ("[MC]\\^", _refuse("is hold'em shorthand; write a span, such as T-A")),
-    ("RP", _refuse("could be a count; name each card, or put a comma between the ranks")),
+    ("RP|aRS", _refuse("could be a count; name each card, or put a comma between the ranks")),
     (r"R\+|P\+[RP]", _refuse("could mean 'or better' or 'and'; use a span or a comma")),
     ("[RP](-[RP]){2,}", _listed),
     ("[RP]([->][RP]|\\^)S", _UNCLEAR_SUIT),
@@ -125,6 +132,9 @@ def read(text: str, *, exact: bool) -> tuple[Term, ...]:
 @lru_cache(maxsize=1024)
 def _read(text: str, exact: bool) -> tuple[Term, ...]:
     found = terms(text)
+    for end in (0, -1):
+        while found and found[end].kind in ",n":
+            del found[end]
     for pattern, join in _EXACT_GRAMMAR + _GRAMMAR if exact else _GRAMMAR:
         kinds = "".join(term.kind for term in found)
         for match in reversed(list(re.finditer(pattern, kinds))):

@@ -1,5 +1,6 @@
 """The first half of reading cards: text, as typed or pasted, becomes a list of terms."""
 
+import html
 import re
 import unicodedata
 from typing import NamedTuple
@@ -61,7 +62,7 @@ _TOKENS = {
     ",": rf"^[ \t]*[-*][ \t]+(?={_LETTER})|(?:or|and|none|empty|nothing)\b"
     r"|(?<!\.)\.(?=\s|$)|[,;/|&∪∅ø•·、。'\"`‘’‚“”„«»‹›]",
     ">": r"(?:up\s+to|to|through|thru)\b|-+>|=>|\.{2,3}|[→⟶⇒➔➜➡~]",
-    "a": rf"(?:any|all|every|the|an)\b|a(?=[ ]+(?:{_SINGULAR})\b)",
+    "a": rf"(?:any|all|every|the|an|from)\b|a(?=[ ]+(?:{_SINGULAR})\b)",
     "o": r"-?of\b-?",
     "P": r"(?:10|[2-9tjqka])['’]s\b",
     "-": r"-+",
@@ -96,7 +97,9 @@ def terms(text: str) -> list[Term]:
 
 
 def _plain(text: str) -> str:
-    """Undo what pasting does: invisible marks, wide letters, and many dashes and spaces."""
+    """Undo what pasting does: escapes, invisible marks, wide letters, many dashes and spaces."""
+    text = re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), text)
+    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
     kept = []
     for char in "\n".join(text.splitlines()):
         category = unicodedata.category(char)
