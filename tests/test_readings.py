@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 
 from rangerlab.deck import cards
+from rangerlab.exact import last_round_value
+from rangerlab.experiments.comparison import compare
 from rangerlab.experiments.readings import (
     FIVE_CARD_READINGS,
     THREE_CARD_READINGS,
     Opening,
     Reading,
     Want,
+    league,
+    try_ranges,
 )
 from rangerlab.game.engine import Games, decks
 from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER
@@ -76,7 +80,27 @@ def test_an_opening_hands_over_to_a_plain_function():
     assert opening(State("2s")) == "hearts"
 
 
+def test_tried_openings_agree_with_compare_game_for_game():
+    openings = ["10-A", "9-K", "2"]
+    table = league(try_ranges(State(), openings[::-1], games=40_000, seed=3))
+    expected = compare({name: Opening(name) for name in openings}, games=40_000, seed=3)
+    assert list(table.index) == openings
+    assert np.allclose(table, expected[table.columns])
+
+
+def test_tried_ranges_agree_with_exact_values():
+    state = State("Ts 9c", "7d 7c 4h")
+    won = try_ranges(state, ["J, 8", "8-J", "J 8 7d"], games=200_000)
+    assert list(won) == ["8, J", "8-J"]
+    for name, rate in won.mean().items():
+        assert rate == pytest.approx(last_round_value(state, name), abs=0.004)
+
+
 def test_refusals():
+    with pytest.raises(TypeError, match="list of ranges"):
+        try_ranges(State(), "AK", games=10)
+    with pytest.raises(ValueError, match="solitaire only"):
+        try_ranges(State.at_table(["", ""]), ["A"], games=10)
     with pytest.raises(ValueError, match="limit is 20"):
         Opening("9-A").check(THREE_CARD)
     with pytest.raises(TypeError, match="is a class"):
