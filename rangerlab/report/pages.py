@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from html import escape
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -159,6 +160,7 @@ def _template(name: str) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["unbroken_intervals"] = partial(re.sub, r", (?=[^][ ]+\])", ",\u00a0")
     return environment.get_template(
         name, globals={"generator": GENERATOR, "code_style": markup.code_style()}
     )
