@@ -68,11 +68,19 @@ class Solution(Strategy):
 
     def range_value(self, state: State, range: CardsLike) -> float:
         """The chance of winning by naming `range` in a state, with the best play afterwards."""
-        number, asked = self._number(check_playable(state)), self._subset(state.legal(range))
-        unseen, scratch = self._subset(state.unseen), _scratch(len(state.unseen))
+        return self._range_values(state, [check_playable(state).legal(range)])[0]
+
+    def changes(self, state: State) -> dict[Cards, float]:
+        """For each unseen card, the change from dropping it from the best range or adding it."""
+        best = self(state)
+        value, *others = self._range_values(state, [best, *(best ^ c for c in state.unseen)])
+        return {card: other - value for card, other in zip(state.unseen, others, strict=True)}
+
+    def _range_values(self, state: State, ranges: list[Cards]) -> list[float]:
+        number, unseen = self._number(state), self._subset(state.unseen)
+        subsets, _, worth = scratch = _scratch(len(state.unseen))
         _value_ranges(number, unseen, self._values, self._digits, *scratch)
-        subsets, _, worth = scratch
-        return float(worth[np.searchsorted(subsets, asked)])
+        return [float(worth[np.searchsorted(subsets, self._subset(asked))]) for asked in ranges]
 
     def _subset(self, cards: Cards) -> int:
         return int(np.searchsorted(self._masks, int(cards)))

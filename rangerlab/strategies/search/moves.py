@@ -45,7 +45,7 @@ def is_last(turn: int, spec: Spec) -> bool:
 
 
 @kernel
-def candidates(  # noqa: PLR0913
+def candidates(
     hands: Hands, turn: int, spec: Spec, prunings: int, stream: np.uint64, samples: int, out: Ranges
 ) -> int:
     """Write the ranges that survive pruning to `out`. If none does, Greedy's stands in."""

@@ -1,0 +1,189 @@
+"""What a range is worth, and the best range that we can find."""
+
+import functools
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rangerlab import checks
+from rangerlab.deck import Cards, CardsLike
+from rangerlab.deck.display import Grid
+from rangerlab.exact import best_last_range, last_round_changes, last_round_value, solve
+from rangerlab.experiments.statistics import Estimate, proportion
+from rangerlab.game.engine import Games, decks
+from rangerlab.game.rules import Rules, spec_of
+from rangerlab.game.state import State, States, check_playable
+from rangerlab.progress import progress_bar
+from rangerlab.strategies.base import Strategy, StrategyLike, seat_strategies
+from rangerlab.strategies.expert.expert import SHIPPED, Expert, brain_of, has_exact_values
+from rangerlab.strategies.expert.refining import PRIOR_ERROR, refine, turns_after
+
+_DECISIONS = 100_000  # in the games of a default estimate, so that it takes a fraction of a second
+_TRIAL_DECISIONS = 40_000  # the same, for the search behind a piece of advice
+_GAMES_AT_ONCE = 8192
+_QUICK_TO_SOLVE = 12  # cards
+_BORROWED_ERROR = 0.15  # of a network that was trained for other rules
+
+_solved = functools.lru_cache(4)(solve)
+
+
+def win_probability(
+    state: State,
+    range: CardsLike,
+    then: StrategyLike | Sequence[StrategyLike] | None = None,
+    *,
+    games: int | None = None,
+    seed: int = 0,
+) -> Estimate:
+    """The chance that the seat to move wins, if it names `range` now.
+
+    It is exact in the last round of three-card solitaire, where `error` is 0. Elsewhere it is an
+    estimate, and one seed gives every range of a state the same decks.
+
+    Args:
+        then: who plays the later turns: one strategy for all seats, or a list by seat. By default,
+            the strongest that we have for these rules, as in `advise`.
+        games: the sample size; by default 100,000 divided by the number of turns to come.
+
+    >>> win_probability(State("Ts 9c", "7d 7c 4h 2s"), "J, 8")
+    60.2030% (exact)
+    """
+    wanted, rules, seed = check_playable(state).legal(range), state.rules, checks.seed(seed)
+    count = _DECISIONS // max(1, turns_after(state))
+    count = count if games is None else checks.whole("games", games, 1, 10**13)
+    seats = then if isinstance(then, list | tuple) else [then] * rules.players
+    players = [] if then is None else seat_strategies(seats, rules)
+    if has_exact_values(state.turn, rules):
+        return Estimate(last_round_value(state, wanted))
+    return _estimate(state, wanted, players or [_strongest(rules)] * rules.players, count, seed)
+
+
+def _estimate(
+    state: State, wanted: Cards, players: Sequence[Strategy], games: int, seed: int
+) -> Estimate:
+    policies, wins = [player.choose for player in players], 0
+    with progress_bar(games, "games", None) as bar:
+        for first in range(0, games, _GAMES_AT_ONCE):
+            count = min(_GAMES_AT_ONCE, games - first)
+            table = Games(States.of(state, count), decks(seed, first, count))
+            table.deal(np.full(count, int(wanted), np.uint64))
+            wins += int(np.count_nonzero(table.finish(policies).winners == state.seat))
+            bar.update(count)
+    return proportion(wins, games)
+
+
+def _is_small(rules: Rules) -> bool:
+    return rules.players == 1 and len(rules.deck) <= _QUICK_TO_SOLVE
+
+
+def _strongest(rules: Rules) -> Strategy:
+    if _is_small(rules):
+        return _solved(rules)
+    return Expert(brain=brain_of(Expert(), rules, borrow=True).adapted(rules))
+
+
+@dataclass(frozen=True, repr=False)
+class Advice:
+    """The result of `advise`. It shows itself on the card grid."""
+
+    state: State
+    range: Cards
+    """The best range found."""
+    win_probability: Estimate
+    """Its chance of winning. If this is an estimate, the decks played no part in the choice."""
+    changes: dict[Cards, Estimate]
+    """For each unseen card, the change in that chance from dropping it, or from adding it.
+
+    It is given even where the range is full, so that a card would have to make room."""
+    method: str
+    """How the range was found, in words."""
+
+    def grid(self) -> Grid:
+        """The range on the card grid, with each card's change in percentage points."""
+        notes = {
+            card: f"{round(100 * change, 1) + 0.0:+.1f}" for card, change in self.changes.items()
+        }
+        seen = Cards.from_mask(sum(map(int, self.state.hands)))
+        return self.range.grid(seen=seen, notes=notes)
+
+    def _lines(self) -> tuple[str, str]:
+        worst = max(change.error for change in self.changes.values())
+        doubt = f" Standard errors are up to {100 * worst:.2f}." if worst else ""
+        full = len(self.range) == self.state.rules.max_range
+        return (
+            f"Ask for {self.state.describe(self.range)}: it wins {self.win_probability!r}.",
+            f"Under each card: the change in points if it is dropped or added.{doubt}"
+            f"{' The range is full.' * full}\nFound by {self.method}.",
+        )
+
+    def __repr__(self) -> str:
+        head, foot = self._lines()
+        return f"{head}\n{self.grid()!r}\n{foot}"
+
+    def _repr_html_(self) -> str:
+        head, foot = map(html.escape, self._lines())
+        return f"<div><b>{head}</b>{self.grid()._repr_html_()}<small>{foot}</small></div>"
+
+
+def advise(state: State, *, expert: Expert | None = None, seed: int = 0) -> Advice:
+    """The best range that we can find in a state, its chance of winning, and why, card by card.
+
+    The last round of three-card solitaire is searched on exact values, and a solitaire deck of up
+    to 12 cards is solved. Elsewhere an Expert chooses, with search on top: `expert` if given, with
+    its own `search` if it has one, or else the shipped one whose rules are nearest.
+
+    >>> advice = advise(State("Ts 9c", "7d 7c 4h 2s"))
+    >>> advice.state.describe(advice.range), advice.win_probability
+    ('8-J', 64.9...% (exact))
+    """
+    rules, seed = check_playable(state).rules, checks.seed(seed)
+    if expert is not None:
+        if not isinstance(expert, Expert):
+            raise TypeError(f"expert must be an Expert, as from train, not {expert!r}")
+        expert.check(rules)
+    if has_exact_values(state.turn, rules):
+        wanted, value = best_last_range(state)
+        changes = {card: Estimate(x) for card, x in last_round_changes(state, wanted).items()}
+        return Advice(state, wanted, Estimate(value), changes, "a search on exact values")
+    if expert is None and _is_small(rules):
+        return _solved_advice(state)
+    return _expert_advice(state, expert, seed)
+
+
+def _solved_advice(state: State) -> Advice:
+    solution = _solved(state.rules)
+    wanted, value = solution(state), solution.value(state)
+    changes = {card: Estimate(change) for card, change in solution.changes(state).items()}
+    return Advice(state, wanted, Estimate(value), changes, "solving the game")
+
+
+def _expert_advice(state: State, expert: Expert | None, seed: int) -> Advice:
+    rules = state.rules
+    brain = brain_of(expert or Expert(), rules, borrow=True)
+    method, prior_error = "the Expert, with search", PRIOR_ERROR
+    if expert is None and rules not in SHIPPED:
+        method = f"search on top of the Expert for {brain.rules}; one from train would do better"
+        prior_error = _BORROWED_ERROR
+    brain = brain.adapted(rules)
+    later = turns_after(state)
+    trials = (expert and expert.search) or (_TRIAL_DECISIONS // later if later else 200_000)
+    found = refine(state, brain, trials, seed, prior_error)
+    wanted, changes = Cards.from_mask(found.range), {}
+    value = win_probability(state, wanted, Expert(brain=brain), seed=seed)
+    for card in state.unseen:
+        # Taking or skipping a card matters only when it is the first of the range to turn up.
+        size, bit = len(wanted | card), int(card).bit_length() - 1
+        weight = _chance_of_a_hit(size, len(state.unseen), spec_of(rules).draws) / size
+        change = found.gains[bit] * (-weight if card <= wanted else weight)
+        changes[card] = Estimate(change, found.errors[bit] * weight, trials)
+    if len(wanted) == 1 and rules.players == 1:  # an empty range is worth nothing
+        changes[wanted] = Estimate(-value, value.error, value.games)
+    return Advice(state, wanted, value, changes, method)
+
+
+def _chance_of_a_hit(size: int, unseen: int, draws: int) -> float:
+    draws = min(draws, unseen)
+    return 1 - math.comb(unseen - size, draws) / math.comb(unseen, draws)

@@ -1,0 +1,127 @@
+"""The Expert as a strategy, and the weights that ship with the package."""
+
+import dataclasses
+import functools
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+
+from rangerlab import checks
+from rangerlab.deck.masks import Masks
+from rangerlab.exact import best_last_range
+from rangerlab.files import PathLike
+from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER, Rules, check_rules
+from rangerlab.game.state import State, States, turn_of
+from rangerlab.strategies.base import Strategy, once_each, set_options
+from rangerlab.strategies.expert.brain import Brain
+from rangerlab.strategies.expert.refining import refine
+
+WEIGHTS = Path(__file__).parent / "weights"
+SHIPPED = {
+    THREE_CARD: "three_card",
+    FIVE_CARD: "five_card",
+    FIVE_CARD.replace(dealer_min=8): "five_card_dealer_8",
+    TWO_PLAYER: "two_player",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Expert(Strategy):
+    """Our strongest strategy. It asks for the cards that are worth more taken than skipped.
+
+    `Expert()` plays THREE_CARD, FIVE_CARD, FIVE_CARD with `dealer_min=8`, and TWO_PLAYER. For other
+    rules, `train` one. The same state always gets the same range.
+
+    >>> Expert()(State()).brief()
+    '10-A'
+    """
+
+    search: int = 0
+    """Trial games for each decision, which correct the networks; 20,000 is a good start.
+    With any search, the last round of three-card solitaire is searched on exact values."""
+    _: KW_ONLY
+    seed: int = 0
+    """The seed of the trial games."""
+    brain: Brain | None = field(default=None)
+    """Private: the weights, as `train` and `load` set them."""
+
+    def __post_init__(self) -> None:
+        search = checks.whole("search", self.search, 0, 10**9)
+        set_options(self, search=search, seed=checks.seed(self.seed))
+        if not isinstance(self.brain, Brain | None):
+            raise TypeError(f"for weights use train or Expert.load, not brain={self.brain!r}")
+
+    @classmethod
+    def load(cls, path: PathLike, rules: Rules | None = None) -> "Expert":
+        """Read a saved Expert. If `rules` are given, a file for other rules is refused."""
+        expert = cls(brain=Brain.load(path))
+        if rules is not None:
+            expert.check(check_rules(rules))
+        return expert
+
+    def save(self, path: PathLike) -> None:
+        """Write a trained Expert's weights and rules. The file appears whole or not at all."""
+        if self.brain is None:
+            raise ValueError(
+                "Expert() holds no weights of its own to save; they ship with rangerlab"
+            )
+        self.brain.save(path)
+
+    @property
+    def rules(self) -> Rules | None:
+        """The rules that it was trained for, or None if it uses the shipped weights."""
+        return self.brain.rules if self.brain else None
+
+    def with_search(self, search: int) -> "Expert":
+        """This Expert with another amount of search."""
+        return dataclasses.replace(self, search=search)
+
+    def check(self, rules: Rules) -> None:
+        brain_of(self, rules)
+
+    def choose(self, states: States) -> Masks:
+        brain = brain_of(self, states.rules)
+        if not self.search:
+            return brain.choose(states)
+        if has_exact_values(turn_of(states), states.rules):
+            return once_each(
+                states, lambda state: int(best_last_range(state, Expert(brain=brain)(state))[0])
+            )
+        return once_each(states, lambda state: refine(state, brain, self.search, self.seed).range)
+
+    def __repr__(self) -> str:
+        options = [f"<weights {self.brain.digest}>"] if self.brain else []
+        options += [f"{name}={vars(self)[name]}" for name in ("search", "seed") if vars(self)[name]]
+        return f"Expert({', '.join(options)})"
+
+
+def has_exact_values(turn: int, rules: Rules) -> bool:
+    """Whether this is the last round of three-card solitaire."""
+    return (rules.players, rules.hand_size, turn) == (1, 3, 2)
+
+
+def brain_of(expert: Expert, rules: Rules, *, borrow: bool = False) -> Brain:
+    """The networks that an Expert uses under some rules. With `borrow`, the nearest will do."""
+    own = expert.brain
+    if own is None and (borrow or rules in SHIPPED):
+        return _shipped(rules if rules in SHIPPED else _nearest(rules))
+    if own is None:
+        raise ValueError(
+            f"no Expert ships for {rules}; train one in a few minutes with rangerlab.train(rules)"
+        )
+    if own.rules.hand_size != rules.hand_size or (own.rules != rules and not borrow):
+        raise ValueError(
+            f"this Expert was trained for {own.rules}, not for {rules}; "
+            "train another with rangerlab.train(rules)"
+        )
+    return own
+
+
+def _nearest(rules: Rules) -> Rules:
+    if rules.hand_size == 5:
+        return FIVE_CARD.replace(dealer_min=8) if rules.dealer_min > 6 else FIVE_CARD
+    return TWO_PLAYER if rules.players > 1 else THREE_CARD
+
+
+@functools.cache
+def _shipped(rules: Rules) -> Brain:
+    return Brain.load(WEIGHTS / f"{SHIPPED[rules]}.npz")
