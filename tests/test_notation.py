@@ -6,14 +6,15 @@ import itertools
 import pickle
 import unicodedata
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rangerlab.deck import Cards, cards, exact_cards
+from rangerlab.deck import Cards, cards, exact_cards, notation
 
 RANKS, SUITS = "23456789TJQKA", "cdhs"
 NAMES = [rank + suit for rank in RANKS for suit in SUITS]
@@ -239,3 +240,28 @@ def test_the_grid():
     assert "<i>" not in html
     assert "Card grid" in cards("T+")._repr_html_()
     assert "Card grid" not in cards("As Ks")._repr_html_()
+
+
+PLAIN_ITEMS = st.sampled_from([*notation.PLAIN_NAMES, *cards("2-A"), cards("K"), True, 9.0])
+
+
+@settings(max_examples=400)
+@given(st.lists(PLAIN_ITEMS, max_size=4), st.booleans(), st.booleans())
+def test_the_short_cut_for_plain_spellings_agrees_with_the_grammar(items, as_text, exact):
+    value = " ".join(map(str, items)) if as_text else items
+
+    def outcome():
+        try:
+            return (exact_cards if exact else cards)(value)
+        except (ValueError, TypeError) as error:
+            return repr(error)
+
+    quick = outcome()
+    with mock.patch("rangerlab.deck.cardset._plain_mask", return_value=0):
+        assert quick == outcome()
+
+
+def test_cards_of_the_same_ranks_and_suits():
+    hand = cards("10♠ 10♥ 2♥")
+    assert (hand.same_ranks(), hand.same_suits()) == ("2, 10", "spades, hearts")
+    assert not cards("").same_ranks() | cards("").same_suits()

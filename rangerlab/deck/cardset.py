@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, NoReturn, TypeAlias
 
 from rangerlab.deck import display, notation
-from rangerlab.deck.masks import DECK, RANK_MASKS
+from rangerlab.deck.masks import DECK, RANK_MASKS, SUIT_MASKS
 from rangerlab.deck.words import Term
 
 CardsLike: TypeAlias = "Cards | str | Iterable[CardsLike | int]"
@@ -48,6 +48,14 @@ class Cards:
         object.__setattr__(made, "_mask", mask)
         return made
 
+    def same_ranks(self) -> Cards:
+        """Every card that shares a rank with one of these."""
+        return Cards.from_mask(sum(rank for rank in RANK_MASKS if rank & self._mask))
+
+    def same_suits(self) -> Cards:
+        """Every card that shares a suit with one of these."""
+        return Cards.from_mask(sum(suit for suit in SUIT_MASKS if suit & self._mask))
+
     def brief(self) -> str:
         """Compact text that reads back: whole ranks, spans and suits, then single cards."""
         return display.brief(self._mask)
@@ -78,7 +86,8 @@ class Cards:
         return self._mask.bit_count()
 
     def __iter__(self) -> Iterator[Cards]:
-        return (_SINGLES[bit] for bit in display.bits(self._mask))
+        mask = self._mask
+        return iter([card for bit, card in _SINGLES if bit & mask])
 
     def __contains__(self, card: CardsLike) -> bool:
         # Exact cards only: `"K" in hand` could ask for one king or for all four.
@@ -150,7 +159,7 @@ class Cards:
         return self.grid(caption=f"{len(self)} cards: {self.brief()}")._repr_html_()
 
 
-_SINGLES = {bit: Cards.from_mask(1 << bit) for bit in display.bits(DECK)}
+_SINGLES = [(1 << bit, Cards.from_mask(1 << bit)) for bit in display.bits(DECK)]
 
 
 def cards(value: CardsLike) -> Cards:
@@ -170,12 +179,33 @@ def exact_cards(value: CardsLike) -> Cards:
 
 
 def _read(value: object, *, exact: bool) -> Cards:
+    if mask := _plain_mask(value, exact):
+        return Cards.from_mask(mask)
     if isinstance(value, Integral) and not isinstance(value, bool):
         raise TypeError(
             f"the number {value} could be a rank or a mask; "
             "put a rank in a list or in text, and give a mask to Cards.from_mask"
         )
     return Cards.from_mask(notation.union(_terms(value, exact, 0, count(1)), exact=exact))
+
+
+def _plain_mask(value: Any, exact: bool) -> int:
+    """A short cut for what strategies return: distinct cards or ranks, plainly spelled. Else 0."""
+    names = notation.PLAIN_CARDS if exact else notation.PLAIN_NAMES
+    if type(value) is str:
+        if value in names:
+            return names[value]
+        value, names = value.split(" ", 52), notation.PLAIN_CARDS
+    elif type(value) not in (list, tuple, set, frozenset):
+        return 0
+    mask = 0
+    for item in value:
+        kind = type(item)
+        more = item._mask if kind is Cards else names.get(item) if kind in (str, int) else 0
+        if not more or mask & more:
+            return 0
+        mask |= more
+    return mask
 
 
 def _terms(value: Any, exact: bool, depth: int, items: Iterator[int]) -> list[Term]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from html import escape
 from itertools import groupby
 
@@ -26,6 +27,7 @@ def name(bit: int) -> str:
     return RANK_NAMES[bit % 16] + SUIT_SYMBOLS[bit // 16]
 
 
+@lru_cache(maxsize=1024)
 def text(mask: int) -> str:
     """Every card by name."""
     return " ".join(map(name, bits(mask))) or "∅"

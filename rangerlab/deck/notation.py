@@ -8,11 +8,17 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from rangerlab.deck.masks import DECK, RANK_MASKS, SUIT_MASKS
+from rangerlab.deck.masks import DECK, RANK_MASKS, RANKS, SUIT_MASKS, SUITS
 from rangerlab.deck.words import Term, terms
 
 MAX_TEXT = 10_000
 _ACE, _FIVE = 12, 3
+
+_RANKS = dict(zip(RANKS, RANK_MASKS, strict=True)) | {"10": RANK_MASKS[8]}
+_SUITS = dict(zip(SUITS + "♣♦♥♠", SUIT_MASKS * 2, strict=True))
+# Spellings that need no grammar.
+PLAIN_CARDS: dict[str | int, int] = {r + s: _RANKS[r] & _SUITS[s] for r in _RANKS for s in _SUITS}
+PLAIN_NAMES = PLAIN_CARDS | _RANKS | _SUITS | {n: RANK_MASKS[n - 2] for n in range(2, 11)}
 
 Join = Callable[[Sequence[Term]], list[Term]]
 
