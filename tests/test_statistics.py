@@ -1,0 +1,188 @@
+"""Intervals and p-values against scipy, and the rules by which claims get their verdicts."""
+
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+import rangerlab as rl
+from rangerlab.experiments.claims import Claims
+from rangerlab.experiments.statistics import Estimate, holm, mean, paired, proportion
+from rangerlab.intervals import wilson
+
+YES, NO, UNTOLD = "reproduced", "not reproduced", "cannot be told"
+
+
+def outcomes(gained, lost, both, neither=0):
+    counts = gained, lost, both, neither
+    return np.repeat([True, False, True, False], counts), np.repeat([0, 1, 1, 0], counts) == 1
+
+
+def verdicts(claims):
+    return [row.verdict for row in claims.rows]
+
+
+@pytest.mark.parametrize("games", [1, 7, 100, 2000, 10**12])
+def test_the_wilson_interval_is_scipys(games):
+    for wins in {0, 1, games // 3, games - 1, games}:
+        expected = stats.binomtest(wins, games, wins / games).proportion_ci(method="wilson")
+        rate = proportion(wins, games)
+        assert rate.interval == pytest.approx(expected, rel=1e-9, abs=1e-15)
+        assert 0 <= rate.interval[0] <= rate <= rate.interval[1] <= 1
+        assert rate.error > 0
+
+
+def test_no_games_say_nothing():
+    assert np.array(wilson([0, 5], [0, 10]))[:, 0].tolist() == [0, 1]
+
+
+@given(st.lists(st.integers(-100, 100), min_size=2, unique=True))
+def test_a_mean_has_scipys_standard_error(values):
+    estimate, error = mean(values), stats.sem(values)
+    assert (estimate, estimate.error) == pytest.approx((np.mean(values), error))
+    assert estimate.interval == pytest.approx(stats.norm.interval(0.95, estimate, error))
+    assert estimate.p_value == pytest.approx(2 * stats.norm.sf(abs(estimate) / error))
+
+
+@given(st.integers(0, 300), st.integers(0, 300), st.integers(2, 300))
+def test_paired_wins_get_mcnemars_exact_test(gained, lost, both):
+    first, second = outcomes(gained, lost, both)
+    difference, changes = paired(first, second), first.astype(int) - second
+    assert difference == pytest.approx(changes.mean())
+    assert difference.error == pytest.approx(stats.sem(changes, ddof=0))
+    expected = stats.binomtest(gained, gained + lost).pvalue if gained + lost else 1
+    assert difference.p_value == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_paired_numbers_do_not_wrap_round():
+    first, second = np.random.default_rng(0).integers(0, 9, (2, 5000), np.uint8)
+    test = stats.ttest_rel(first.astype(int), second.astype(int))
+    assert paired(first, second).interval == pytest.approx(test.confidence_interval(), abs=1e-4)
+
+
+def test_unpaired_samples_are_refused():
+    for first, second in [([True], [True, False]), ([], []), ([[1.0]], [[2.0]])]:
+        with pytest.raises(ValueError, match="one value a game"):
+            paired(first, second)
+    with pytest.raises(ValueError, match="same decks"):
+        rl.simulate(rl.Greedy(), 10, seed=1).minus(rl.simulate(rl.Greedy(), 10, seed=2))
+
+
+def test_intervals_from_real_games_cover_the_long_run_95_times_in_100():
+    rules = rl.THREE_CARD, rl.THREE_CARD.replace(dealer_min=8)
+    first, second = (rl.simulate(rl.Greedy(), 1_000_000, each).won() for each in rules)
+    runs = list(zip(first.reshape(2000, -1), second.reshape(2000, -1), strict=True))
+    for truth, estimates in [
+        (first.mean(), [proportion(a.sum(), len(a)) for a, _ in runs]),
+        (first.mean() - second.mean(), [paired(a, b) for a, b in runs]),
+    ]:
+        covered = np.mean([each.interval[0] <= truth <= each.interval[1] for each in estimates])
+        assert covered == pytest.approx(0.95, abs=0.017)
+
+
+@given(st.lists(st.floats(0, 1), max_size=8), st.sampled_from([0.01, 0.05, 0.3, 0.9]))
+def test_holm_rejects_what_the_step_down_procedure_rejects(p_values, level):
+    rejected = []
+    for place, p in enumerate(sorted(p_values)):
+        if p * (len(p_values) - place) >= level:
+            break
+        rejected.append(p)
+    corrected = holm(p_values)
+    assert sorted(np.array(p_values)[corrected < level]) == rejected
+    assert all(p <= q <= 1 for p, q in zip(p_values, corrected, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("estimate", "text"),
+    [
+        (proportion(60, 100), "60.00% [50.20, 69.06]"),
+        (Estimate(0.52194, 0.00005, 10**8), "52.194% [52.184, 52.204]"),
+        (Estimate(0.602), "60.2000% (exact)"),
+        (mean([1, 2, 3]), "2.00 [0.87, 3.13]"),
+    ],
+)
+def test_an_estimate_shows_its_interval_and_survives_a_pickle(estimate, text):
+    copy = pickle.loads(pickle.dumps(estimate))
+    assert (repr(estimate), repr(copy)) == (text, text)
+    assert vars(copy) == vars(estimate)
+    assert type(estimate + 1) is float
+
+
+@pytest.mark.parametrize(
+    ("published", "games", "ours", "verdict"),
+    [
+        (0.505, 2000, proportion(522_000, 10**6), YES),  # z = 1.5
+        (0.505, 20_000, proportion(522_000, 10**6), NO),  # the same gap from more games
+        (0.505, 20_000, proportion(1044, 2000), YES),  # and from fewer of ours
+        (0.5219, 2000, Estimate(0.5), YES),  # 1.96 standard errors are 0.02191
+        (0.5220, 2000, Estimate(0.5), NO),
+        (0.4780, 2000, Estimate(0.5), NO),
+    ],
+)
+def test_a_rate_is_judged_allowing_for_both_sample_sizes(published, games, ours, verdict):
+    claims = Claims()
+    claims.rate("It wins", published, games, ours, see="Here")
+    assert verdicts(claims) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("difference", "verdict"),
+    [
+        (paired(*outcomes(40, 20, 100)), YES),
+        (paired(*outcomes(20, 40, 100)), NO),
+        (paired(*outcomes(25, 20, 100)), UNTOLD),
+        (paired(*outcomes(20, 25, 100)), UNTOLD),
+        (paired(*outcomes(0, 0, 100)), UNTOLD),
+        (mean([3.0]), UNTOLD),
+        (Estimate(1e-9), YES),
+        (Estimate(0.0), NO),
+    ],
+)
+def test_a_direction_cannot_be_told_while_its_interval_spans_zero(difference, verdict):
+    claims = Claims()
+    claims.direction("It is better", difference, see="Here")
+    assert verdicts(claims) == [verdict]
+
+
+def test_directions_are_corrected_as_one_family():
+    claims = Claims()
+    claims.direction("narrow", Estimate(0.021, 0.01, 500), see="Here")  # p = 0.036
+    claims.direction("clear", Estimate(0.05, 0.01, 500), see="Here")
+    assert verdicts(claims) == [YES, YES]
+    claims.direction("unclear", Estimate(0.001, 0.01, 500), see="Here")
+    assert verdicts(claims) == [UNTOLD, YES, UNTOLD]
+    assert "Holm-corrected p = 0.07" in claims.rows[0].note
+    claims.fact("unclear", "yes", "no", False, see="Here")  # replaces the row, in the family too
+    assert verdicts(claims) == [YES, YES, NO]
+
+
+@pytest.mark.parametrize(
+    ("published", "ours", "within", "verdict"),
+    [
+        (2379, 2379, 0, YES),
+        (2379, 2380, 0, NO),
+        (2.8e14, 2.84e14, 0.05e14, YES),
+        (2.8e14, 2.74e14, 0.05e14, NO),
+        ((0.30, 0.35), 0.32, 0, YES),
+        ((0.30, 0.35), 0.2962, 0, NO),
+        ((0.30, 0.35), Estimate(0.2962, 0.003, 100), 0, YES),
+        ((0.30, 0.35), Estimate(0.36, 0.003, 100), 0, NO),
+    ],
+)
+def test_a_value_is_reproduced_if_ours_reaches_it(published, ours, within, verdict):
+    claims = Claims()
+    claims.value("It is so", published, ours, within=within, see="Here")
+    assert verdicts(claims) == [verdict]
+
+
+def test_facts_and_their_text_in_the_table():
+    claims = Claims()
+    for holds in (np.True_, np.False_, None):
+        claims.fact(f"<b>{holds}</b>", "a < b", "c & d", holds, see="Here", note="<i>")
+    assert verdicts(claims) == [YES, NO, UNTOLD]
+    page = claims._repr_html_()
+    assert not any(raw in page for raw in ("<b>", "<i>", "a < b", "c & d"))
+    assert "&lt;b&gt;None&lt;/b&gt;" in page
