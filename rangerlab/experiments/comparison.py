@@ -1,18 +1,25 @@
 """Several strategies on the same decks, at one setting or over a grid."""
 
 import dataclasses
+import functools
+import inspect
 import itertools
+import types
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
+import rangerlab
 from rangerlab import checks
+from rangerlab.deck import Cards
+from rangerlab.experiments.pieces import Job
 from rangerlab.experiments.results import Results
-from rangerlab.experiments.simulation import simulate
+from rangerlab.experiments.simulation import run_jobs
 from rangerlab.experiments.statistics import holm
+from rangerlab.files import PathLike
 from rangerlab.game.rules import THREE_CARD, Rules, check_rules
-from rangerlab.strategies.base import Strategy, StrategyLike, as_strategy
+from rangerlab.strategies.base import Batched, Strategy, StrategyLike, as_strategy
 
 MAX_GRID = 10_000
 
@@ -25,7 +32,9 @@ def compare(
     *,
     against: StrategyLike | None = None,
     seat: int = 0,
-    **options: Any,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    checkpoint: PathLike | None = None,
 ) -> pd.DataFrame:
     """Play each strategy on the same decks, and set each against the first.
 
@@ -33,7 +42,7 @@ def compare(
         strategies: by name. They may instead all be `Results` of the same decks, already played.
         games: for each strategy; 2,000 by default.
         against, seat: at a table, who fills the other seats, and where the compared ones sit.
-        options: `n_jobs`, `progress` and `checkpoint`, as in `simulate`.
+        n_jobs, progress, checkpoint: as in `simulate`.
 
     Returns a row for each strategy: `win_rate` from `low` to `high`; the paired `difference` from
     the first, from `difference_low` to `difference_high`; its exact `p_value`; and `p_holm`, which
@@ -45,11 +54,9 @@ def compare(
     if played and (len(played) < len(named) or games is not None):
         raise ValueError("give compare either strategies and games, or only finished Results")
     if not played:
-        if not options.get("keep_games", True):
-            raise ValueError("compare pairs the games, so it must keep them; sweep does not")
         tables = [_seated(entry, check_rules(rules), against, seat) for entry in named.values()]
-        count = 2000 if games is None else games
-        runs = (simulate(table, count, rules, seed, **options) for table in tables)
+        jobs = [Job(table, rules, checks.seed(seed), keep_games=True) for table in tables]
+        runs = run_jobs(jobs, 2000 if games is None else games, n_jobs, progress, checkpoint)
 
     rows, sources, baseline = [], [], None
     for results in runs:
@@ -61,7 +68,11 @@ def compare(
         sources.append(results.source)
     table = pd.DataFrame(rows, index=pd.Index(list(named), name="strategy"))
     table["p_holm"] = [1.0, *holm(table["p_value"].iloc[1:])]
-    return _with_source(table, sources, seat)
+    for name in sources[0]:
+        values = list(dict.fromkeys(source[name] for source in sources))
+        table.attrs[name] = values[0] if len(values) == 1 else "; ".join(map(str, values))
+    table.attrs["seat"] = seat
+    return table
 
 
 def sweep(
@@ -73,13 +84,15 @@ def sweep(
     *,
     against: StrategyLike | None = None,
     seat: int = 0,
-    **options: Any,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+    checkpoint: PathLike | None = None,
 ) -> pd.DataFrame:
     """Play each strategy at every point of a grid, on the same decks.
 
-    Each name in `grid` is a field of `Rules` or an option of a strategy. A strategy without that
-    option gives a flat baseline. Every point is checked before any is played. The other arguments
-    are those of `compare`.
+    Each name in `grid` is a field of `Rules` or an option of a strategy. A function's options are
+    its parameters after the state. A strategy without the option gives a flat baseline. Every point
+    is checked before any is played. The other arguments are those of `compare`.
 
     Returns a tidy table: `strategy`, the grid's names, `games`, `win_rate`, `low` and `high`.
 
@@ -90,27 +103,31 @@ def sweep(
     1  Greedy()           8  100000      0.38  0.38  0.38
     """
     named = _by_name([strategies] if callable(strategies) else strategies)
-    rule_names = _fields(check_rules(rules))
-    plans = []
-    for point in _points(grid, rule_names.union(*map(_fields, named.values()))):
-        variant = rules.replace(**{name: point[name] for name in rule_names & point.keys()})
+    rule_names, seed = _options(check_rules(rules)), checks.seed(seed)
+    options = {label: _options(strategy) - rule_names for label, strategy in named.items()}
+    rows, jobs = [], {}
+    for point in _points(grid, rule_names.union(*options.values())):
+        variant = rules.replace(**{name: point[name] for name in point if name in rule_names})
         for label, strategy in named.items():
-            changes = {name: point[name] for name in _fields(strategy) & point.keys() - rule_names}
-            player = dataclasses.replace(strategy, **changes) if changes else strategy
-            plans.append((label, point, changes, variant, _seated(player, variant, against, seat)))
+            changes = {name: point[name] for name in point if name in options[label]}
+            seated = _seated(_with_options(strategy, changes), variant, against, seat)
+            key = label, variant, tuple(map(id, changes.values()))  # a baseline is played once
+            jobs[key] = Job(seated, variant, seed, keep_games=False)
+            rows.append((key, {"strategy": label, **point}))
 
-    rows, done = [], {}
-    for label, point, changes, variant, table in plans:
-        key = label, repr(changes), variant
-        if key not in done:
-            done[key] = simulate(table, games, variant, seed, **{"keep_games": False} | options)
-        rows.append({"strategy": label, **point, **_rates(done[key], seat)})
-    return _with_source(pd.DataFrame(rows), [results.source for results in done.values()], seat)
+    runs = run_jobs(list(jobs.values()), games, n_jobs, progress, checkpoint)
+    rates = {key: _rates(results, seat) for key, results in zip(jobs, runs, strict=True)}
+    table = pd.DataFrame([row | rates[key] for key, row in rows])
+    rivals = "" if against is None else f" v {_name(against)}"
+    names = "; ".join(_name(strategy) + rivals for strategy in named.values())
+    table.attrs = {"rules": repr(rules), "strategies": names, "seed": seed}
+    table.attrs |= {"version": rangerlab.__version__, "seat": seat}
+    return table
 
 
 def _by_name(strategies: Any) -> dict[str, Any]:
     if isinstance(strategies, list | tuple):
-        names = [getattr(strategy, "__name__", None) or repr(strategy) for strategy in strategies]
+        names = list(map(_name, strategies))
         if len(set(names)) < len(names):
             raise ValueError(f"two strategies share a name in {names}; pass a dict by name")
         strategies = dict(zip(names, strategies, strict=True))
@@ -119,6 +136,12 @@ def _by_name(strategies: Any) -> dict[str, Any]:
     if not strategies:
         raise ValueError("there are no strategies to play")
     return dict(strategies)
+
+
+def _name(entry: Any) -> str:
+    if isinstance(entry, Results):
+        return " v ".join(entry.strategies)
+    return getattr(entry, "__name__", None) or repr(entry)
 
 
 def _seated(strategy: Any, rules: Rules, against: Any, seat: int) -> list[Strategy]:
@@ -130,9 +153,26 @@ def _seated(strategy: Any, rules: Rules, against: Any, seat: int) -> list[Strate
     return [as_strategy(strategy if s == seat else against, rules) for s in range(rules.players)]
 
 
-def _fields(value: Any) -> set[str]:
-    known = dataclasses.fields(value) if dataclasses.is_dataclass(value) else ()
-    return {field.name for field in known if field.init}
+def _options(value: Any) -> set[str]:
+    """The names that a sweep can set in rules, a strategy or a function."""
+    if isinstance(value, Batched):
+        return _options(value.function)
+    if dataclasses.is_dataclass(value):
+        return {field.name for field in dataclasses.fields(value) if field.init}
+    if not isinstance(value, types.FunctionType | types.MethodType | functools.partial):
+        return set()
+    after_state = list(inspect.signature(value).parameters.values())[1:]
+    return {p.name for p in after_state if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+
+
+def _with_options(strategy: Any, changes: dict[str, Any]) -> Any:
+    if not changes:
+        return strategy
+    if isinstance(strategy, Batched):
+        return Batched(_with_options(strategy.function, changes))
+    if dataclasses.is_dataclass(strategy) and not isinstance(strategy, type):
+        return dataclasses.replace(strategy, **changes)
+    return functools.partial(strategy, **changes)
 
 
 def _points(grid: Mapping[str, Iterable[Any]], known: set[str]) -> list[dict[str, Any]]:
@@ -140,11 +180,13 @@ def _points(grid: Mapping[str, Iterable[Any]], known: set[str]) -> list[dict[str
         raise TypeError(f"grid must be a dict such as {{'dealer_min': [5, 8]}}, not {grid!r}")
     axes = []
     for name, values in grid.items():
+        if name in ("strategy", "games", "win_rate", "low", "high") and name in known:
+            raise ValueError(f"the table has its own column {name!r}; give the option another name")
         if name not in known:
             raise ValueError(
                 f"{name!r} is no rule or option; choose from {', '.join(sorted(known))}"
             )
-        if isinstance(values, str) or not isinstance(values, Iterable):
+        if isinstance(values, str | Cards) or not isinstance(values, Iterable):
             raise TypeError(f"the grid needs a list of values for {name!r}, not {values!r}")
         axes.append(list(itertools.islice(values, MAX_GRID + 1)))
     points = list(itertools.islice(itertools.product(*axes), MAX_GRID + 1))
@@ -157,11 +199,3 @@ def _rates(results: Results, seat: int) -> dict[str, float]:
     rate = results.win_rates[seat]
     low, high = rate.interval
     return {"games": results.games, "win_rate": float(rate), "low": low, "high": high}
-
-
-def _with_source(table: pd.DataFrame, sources: list[dict[str, Any]], seat: int) -> pd.DataFrame:
-    for name in sources[0]:
-        values = list(dict.fromkeys(source[name] for source in sources))
-        table.attrs[name] = values[0] if len(values) == 1 else "; ".join(map(str, values))
-    table.attrs["seat"] = seat
-    return table

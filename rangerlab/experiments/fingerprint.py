@@ -1,115 +1,156 @@
 """Digests of code and strategies that are the same in every process, to name checkpoints."""
 
-import dataclasses
+import contextlib
+import copyreg
+import dis
 import functools
 import hashlib
-import inspect
+import importlib
+import site
 import sys
 import sysconfig
+import time
 import types
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Any
 
 import joblib
+import numpy as np
 
+import rangerlab
 from rangerlab.compiled.jit import PACKAGE
 from rangerlab.deck import Cards
 
-_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+_PLAIN = (type(None), bool, int, float, complex, str, bytes, range, Cards)
+_ROUTINES = types.FunctionType | staticmethod | classmethod
 
 
 @functools.cache
 def package_digest() -> str:
-    """A digest of all of rangerlab's source."""
-    sources = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()
+    """A digest of all of rangerlab's source and weights."""
+    files = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".npz"))
+    digest = hashlib.sha256(b"\0".join(map(Path.read_bytes, files))).hexdigest()
+    # After an edit, the code in memory may not be the code on disk, nor that of any other process.
+    edited = any(rangerlab._IMPORTED_AT < file.stat().st_mtime <= time.time() for file in files)
+    return f"{digest} {rangerlab._IMPORTED_AT}" if edited else digest
 
 
 def fingerprint(value: object) -> str:
     """A digest of a value. For the user's own code it covers the code and all that the code reads.
 
-    Installed libraries count by name and version.
+    An installed library counts by its name and version, and by the file of each function used.
     """
-    return hashlib.sha256("\0".join(_describe(value, ())).encode()).hexdigest()
+    known: dict[int, tuple[object, str]] = {}  # holds each object, so that no id is used twice
+
+    def digest(item: object) -> str:
+        if type(item) in _PLAIN or isinstance(item, PurePath):
+            return repr(item)
+        if id(item) not in known:
+            known[id(item)] = item, f"cycle {len(known)}"
+            parts = list(map(digest, _parts(item)))
+            text = repr([type(item).__name__, sorted(parts) if _unordered(item) else parts])
+            known[id(item)] = item, hashlib.sha256(text.encode()).hexdigest()
+        return known[id(item)][1]
+
+    return hashlib.sha256(digest(value).encode()).hexdigest()
 
 
-def _library(module: str | None) -> str | None:
-    """The name and version of an installed module, or None for the user's own."""
-    top = (module or "builtins").partition(".")[0]
-    loaded = sys.modules.get(top)
-    file = getattr(loaded, "__file__", None) or ""
-    installed = top == "rangerlab" or top in sys.stdlib_module_names or file.startswith(_LIBRARIES)
-    return (
-        f"{top} {getattr(loaded, '__version__', '')}" if installed and top != "__main__" else None
-    )
+def _unordered(value: object) -> bool:
+    return type(value) in (set, frozenset)
 
 
-def _names(code: types.CodeType) -> set[str]:
-    inner = (_names(item) for item in code.co_consts if isinstance(item, types.CodeType))
-    return set(code.co_names).union(*inner)
-
-
-def _describe(value: object, path: tuple[int, ...]) -> Iterator[str]:
-    if id(value) in path:
-        yield "itself"
-        return
-    parts = _parts(value)
-    if isinstance(parts, str):
-        yield parts
-        return
-    yield f"{type(value).__name__} of {len(parts)}"
-    for part in parts:
-        yield from _describe(part, (*path, id(value)))
-
-
-def _parts(value: object) -> str | list[object]:  # noqa: C901, PLR0911  (one case for each kind)
-    """What a value is made of, or a text that stands for it."""
-    if value is None or isinstance(value, str | bytes | int | float | Cards | Path):
-        return repr(value)
-    if isinstance(value, list | tuple):
+def _parts(value: Any) -> list[Any]:
+    """What a value is made of."""
+    if type(value) in (list, tuple, set, frozenset):
         return list(value)
-    if isinstance(value, dict):
+    if type(value) in (dict, types.MappingProxyType):
         return list(value.items())
-    if isinstance(value, set | frozenset):
-        return " ".join(sorted(map(fingerprint, value)))
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return [joblib.hash(value, coerce_mmap=True)]
     if isinstance(value, types.CodeType):
-        return [value.co_code, value.co_names, value.co_consts]
+        names = value.co_names, value.co_varnames, value.co_argcount
+        return [value.co_code, value.co_exceptiontable, value.co_consts, names]
+    if isinstance(value, types.FunctionType):
+        return _function_parts(value)
     if isinstance(value, types.MethodType):
         return [value.__func__, value.__self__]
-    if isinstance(value, functools.partial):
-        return [value.func, value.args, value.keywords]
     if isinstance(value, property):
         return [value.fget]
+    if isinstance(value, functools.cached_property):
+        return [value.func]
     if isinstance(value, types.ModuleType):
         return _library(value.__name__) or _members(value)
     if isinstance(value, type):
         library = _library(value.__module__)
-        return [library, value.__qualname__] if library else [*value.__bases__, *_members(value)]
-    if isinstance(value, types.FunctionType):
-        return _function_parts(value)
-    if hasattr(value, "__wrapped__"):  # a cached or compiled function
+        return [library, value.__qualname__] if library else [value.__bases__, _members(value)]
+    return _object_parts(value)
+
+
+def _object_parts(value: Any) -> list[Any]:
+    """What pickle would keep of an object. A class of the user's counts by its code."""
+    kind = type(value)
+    if _library(kind.__module__) and hasattr(value, "__wrapped__"):  # cached or compiled
         return [value.__wrapped__]
-    if dataclasses.is_dataclass(value):
-        return [type(value), *(getattr(value, field.name) for field in dataclasses.fields(value))]
-    if not _library(type(value).__module__) and hasattr(value, "__dict__"):
-        return [type(value), vars(value)]
-    return str(joblib.hash(value))
+    reducer = copyreg.dispatch_table.get(kind)
+    recipe: Any = reducer(value) if reducer else value.__reduce_ex__(4)
+    if isinstance(recipe, str):
+        return [kind, recipe]
+    make, arguments, state, *items = (*recipe, None)
+    if isinstance(state, dict):  # what has been worked out so far is no part of its value
+        cached = functools.cached_property
+        state = {k: v for k, v in state.items() if not isinstance(getattr(kind, k, 0), cached)}
+    return [kind, make, arguments, state, *(list(more) for more in items[:2] if more is not None)]
 
 
-def _members(owner: object) -> list[object]:
+def _library(module: str | None) -> list[str]:
+    """What stands for an installed module; nothing for one of the user's own."""
+    top = (module or "builtins").partition(".")[0]
+    file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
+    if top == "rangerlab" or (not file and top in sys.stdlib_module_names):
+        return [top]
+    file = file or getattr(sys.modules.get(top), "__file__", None) or ""
+    if top == "__main__" or not file.startswith(_LIBRARIES):
+        return []
+    source = Path(file).read_bytes() if file.endswith(".py") and Path(file).is_file() else b""
+    version = getattr(sys.modules.get(top), "__version__", "")
+    return [str(module), str(version), hashlib.sha256(source).hexdigest()]
+
+
+def _members(owner: object) -> list[Any]:
     """The names and values that a user's module or class defines."""
+    slots = types.MemberDescriptorType | types.GetSetDescriptorType
     return [
         (name, member)
         for name, member in sorted(vars(owner).items())
-        if not inspect.isdatadescriptor(member) or isinstance(member, property)
-        if name == "__call__" or not name.startswith(("__", "_abc_"))
+        if not isinstance(member, slots)
+        if isinstance(member, _ROUTINES) or not name.startswith(("__", "_abc_"))
     ]
 
 
-def _function_parts(function: types.FunctionType) -> list[object]:
-    closure = [cell.cell_contents for cell in function.__closure__ or ()]
+def _function_parts(function: types.FunctionType) -> list[Any]:
+    closure = []
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # not assigned yet
+            closure.append(cell.cell_contents)
     if library := _library(function.__globals__.get("__name__", "__main__")):
         return [library, function.__qualname__, closure]
-    known = function.__globals__
-    read = [known[name] for name in sorted(_names(function.__code__)) if name in known]
-    return [function.__code__, function.__defaults__, function.__kwdefaults__, closure, read]
+    defaults = function.__defaults__, function.__kwdefaults__
+    read = list(_reads(function.__code__, function.__globals__))
+    return [function.__code__, defaults, closure, vars(function), read]
+
+
+def _reads(code: types.CodeType, known: dict[str, Any]) -> Iterator[object]:
+    """The globals that some code reads, and the modules that it imports as it runs."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for i, step in enumerate(steps):
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and step.argval in known:
+            yield step.argval, known[step.argval]
+        elif step.opname == "IMPORT_NAME":
+            level, names = steps[i - 2].argval, steps[i - 1].argval
+            with contextlib.suppress(ImportError):
+                yield importlib.__import__(step.argval, known, None, names or (), level)
+    for inner in code.co_consts:
+        if isinstance(inner, types.CodeType):
+            yield from _reads(inner, known)

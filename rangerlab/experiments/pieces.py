@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+import rangerlab
 from rangerlab.deck.masks import Masks
 from rangerlab.game.engine import Games, StrategyError, decks
 from rangerlab.game.rules import Rules
@@ -37,11 +38,17 @@ class Job:
     rules: Rules
     seed: int
     keep_games: bool
+    version: str = rangerlab.__version__
 
     @property
     def hands(self) -> int:
         """The number of hands, the dealer's included."""
         return max(2, self.rules.players)
+
+    @property
+    def bytes_a_game(self) -> int:
+        """What it costs to keep a game: its hands and its winner."""
+        return (8 * self.hands + 1) * self.keep_games
 
     def blank(self, start: int, stop: int) -> Piece:
         """A piece with room for its games, and none played."""
@@ -57,9 +64,17 @@ class Job:
             np.zeros((self.hands, classes), np.int64),
         )
 
-    def play(self, start: int, stop: int) -> Piece:
-        """Play games `start` to `stop`."""
+    def play(self, start: int, stop: int, whole: Piece | None = None) -> Piece:
+        """Play games `start` to `stop`. Given the `whole` run, keep them straight in its rows."""
+        if self.version != rangerlab.__version__:
+            raise ValueError(
+                f"a worker has rangerlab {rangerlab.__version__}, but this run needs {self.version}"
+            )
         began, piece, rules = time.perf_counter(), self.blank(start, stop), self.rules
+        if whole and self.keep_games:
+            piece = piece._replace(
+                hands=whole.hands[:, start:stop], winners=whole.winners[start:stop]
+            )
         policies = [strategy.choose for strategy in self.strategies]
         for first in range(start, stop, _BATCH):
             count = min(_BATCH, stop - first)
@@ -73,14 +88,14 @@ class Job:
                 piece.hands[:, rows], piece.winners[rows] = outcome.hands, outcome.winners
             else:
                 for counts, ranked in zip(piece.classes, outcome.strengths, strict=True):
-                    counts += count_classes(ranked, rules.hand_size, rules.wheel)  # noqa: PLW2901
+                    counts += count_classes(ranked, rules.hand_size, rules.wheel)
         piece.wins[-1] = stop - start - piece.wins.sum()
         return piece._replace(seconds=time.perf_counter() - began)
 
 
 def merge(whole: Piece, piece: Piece) -> Piece:
     """Add a piece into the piece that spans the whole run."""
-    if len(whole.winners):
+    if len(whole.winners) and piece.winners.base is not whole.winners:
         rows = slice(piece.start, piece.stop)
         whole.hands[:, rows], whole.winners[rows] = piece.hands, piece.winners
     return whole._replace(

@@ -26,6 +26,15 @@ class Turn(NamedTuple):
     taken: Cards  # empty if every draw missed
 
 
+_LINE = "{} asks for {}; misses {}; takes {}."
+
+
+def _words(turn: Turn) -> tuple[str, str, str, str]:
+    state, wanted, missed, taken = turn
+    who = f"Round {state.turn + 1}" if state.rules.players == 1 else f"Seat {state.seat}"
+    return who, state.describe(wanted), " ".join(map(str, missed)) or "none", str(taken or "none")
+
+
 @dataclass(frozen=True, repr=False)
 class Game:
     """A finished game. It shows itself turn by turn."""
@@ -61,11 +70,7 @@ class Game:
         title = (
             f"Game {self.number} of seed {self.seed}: {' v '.join(self.strategies)}, {self.rules}"
         )
-        rows = []
-        for state, wanted, missed, taken in self.turns:
-            who = f"Round {state.turn + 1}" if self.rules.players == 1 else self._name(state.seat)
-            named = state.describe(wanted)
-            rows.append((who, named, " ".join(map(str, missed)) or "none", str(taken or "none")))
+        rows = list(map(_words, self.turns))
         ending = [f"Dealer draws {' '.join(map(str, self.drawn))}."] if self.drawn else []
         ending += [f"{self._name(seat)} shows {hand}." for seat, hand in enumerate(self.best)]
         ending.append("A tie." if self.winner is None else f"{self._name(self.winner)} wins.")
@@ -73,7 +78,7 @@ class Game:
 
     def __repr__(self) -> str:
         title, rows, ending = self._story()
-        lines = ["{} asks for {}; misses {}; takes {}.".format(*row) for row in rows]
+        lines = [_LINE.format(*row) for row in rows]
         return "\n".join([title, *lines, *ending])
 
     def _repr_html_(self) -> str:
@@ -100,11 +105,12 @@ def play(
     seed: int = 0,
     game: int = 0,
 ) -> Game:
-    """Play game number `game` of `simulate(strategy, rules=rules, seed=seed)`, and keep its turns."""
+    """Play game number `game` of `simulate(strategy, rules=rules, seed=seed)`, turn by turn."""
     strategies = seat_strategies(strategy, check_rules(rules))
     seed, game = checks.seed(seed), checks.whole("game", game, 0, 2**62)
     policies, stream = [player.choose for player in strategies], decks(seed, game, 1)
-    table, order, turns = Games.new(rules, stream), _deck_order(stream[0], rules), []
+    table, order = Games.new(rules, stream), _deck_order(stream[0], rules)
+    turns: list[Turn] = []
 
     def gone_from(unseen: Cards) -> tuple[Cards, ...]:
         dealt = unseen & Cards.from_mask(int(table.hands.sum()))
@@ -116,7 +122,10 @@ def play(
             ranges = table.ask(policies)
             table.deal(ranges)
         except StrategyError as error:
-            raise error.in_game(game, seed) from error.__cause__
+            failure = error.in_game(game, seed)
+            for turn in turns:
+                failure.add_note(_LINE.format(*_words(turn)))
+            raise failure from error.__cause__
         wanted, dealt = Cards.from_mask(int(ranges[0])) & state.unseen, gone_from(state.unseen)
         taken = dealt[-1] & wanted
         turns.append(Turn(state, wanted, dealt[:-1] if taken else dealt, taken))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-import rangerlab
 from rangerlab import checks
 from rangerlab.experiments.pieces import Job, Piece
 from rangerlab.experiments.statistics import Estimate, paired, proportion
@@ -31,7 +30,7 @@ class Results:
     """
 
     def __init__(self, job: Job, whole: Piece) -> None:
-        self.rules, self.seed, self.version = job.rules, job.seed, rangerlab.__version__
+        self.rules, self.seed, self.version = job.rules, job.seed, job.version
         self.strategies = tuple(map(repr, job.strategies))
         self.games, self.seconds = whole.stop, whole.seconds
         self._whole = whole
@@ -78,6 +77,8 @@ class Results:
 
     def minus(self, other: "Results", seat: int = 0) -> Estimate:
         """This win rate minus another's on the same decks, with its interval and `p_value`."""
+        if not isinstance(other, Results):
+            raise TypeError(f"minus takes the Results of another run, not {other!r}")
         decks = [(side.seed, side.games, side.rules.deck) for side in (self, other)]
         if decks[0] != decks[1]:
             raise ValueError(
@@ -90,7 +91,9 @@ class Results:
     def frame(self) -> pd.DataFrame:
         """A row for each game: each hand with its score and category, and the outcome."""
         whole, size, wheel = self._kept(), self.rules.hand_size, self.rules.wheel
-        checks.fits_in_memory("this frame", self.games * 20 * len(self._names), "use histogram()")
+        checks.fits_in_memory(
+            "this frame", self.games * (17 * len(self._names) + 4), "use histogram()"
+        )
         columns: dict[str, Any] = {}
         for name, masks in zip(self._names, whole.hands, strict=True):
             points, kinds = np.empty(self.games), np.empty(self.games, np.int8)

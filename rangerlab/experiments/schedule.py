@@ -6,8 +6,9 @@ keep Ctrl-C, the progress bar and checkpoints prompt, for fast and slow strategi
 
 import contextlib
 import itertools
+import math
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import cloudpickle
@@ -17,10 +18,11 @@ from rangerlab import checks
 from rangerlab.experiments.pieces import Job, Piece
 from rangerlab.strategies.base import OneByOne
 
-_PROBE_SECONDS = 0.004
-_PIECE_SECONDS = 0.3
-_LARGEST_PIECE = 2**19
-_PROCESS_START_SECONDS = 4.0  # about what it costs to start worker processes
+_PIECE_SECONDS = 0.25
+_GROWTH = 8  # the most that a piece may outgrow the last one timed
+_PROBE_SECONDS = 0.001  # long enough to time
+_POOL_SECONDS = 0.02  # less work than this is done before threads would have started
+_PROCESS_SECONDS = 4.0  # and less than this before processes would have paid for their start
 
 Span = tuple[int, int]
 
@@ -35,50 +37,88 @@ def check_jobs(n_jobs: object) -> int:
     return count
 
 
-def play_spans(job: Job, spans: Iterable[Span], n_jobs: int) -> Generator[Piece, None, None]:
-    """Play the given spans of game numbers, yielding pieces as they finish."""
-    left, size, pace = deque(spans), 1, 0.0
-    # Time growing pieces here. The first may include compiling, so it does not count.
-    for probe in itertools.count():
-        if not left:
-            return
-        start, stop = left.popleft()
-        piece = job.play(start, min(stop, start + size))
-        if piece.stop < stop:
-            left.appendleft((piece.stop, stop))
-        yield piece
-        pace = piece.seconds / (piece.stop - start)
+class Cutter:
+    """Hands out the games still to play, in pieces sized by how long the earlier ones took."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._spans = deque(spans)
+        self.left = sum(stop - start for start, stop in self._spans)
+        self.workers = 1
+        self._size, self._pace, self._quickest = 1, 0.0, math.inf
+
+    @property
+    def seconds_left(self) -> float:
+        """The work not yet handed out, for one worker."""
+        return self.left * self._pace
+
+    def __iter__(self) -> Iterator[Span]:
+        while self._spans:
+            start, stop = self._spans.popleft()
+            # Pieces shrink towards the end, so that the workers finish together.
+            share = self.left // (2 * self.workers) if self.workers > 1 else self.left
+            size = min(stop - start, self._size, max(1, self._size // 32, share))
+            if start + size < stop:
+                self._spans.appendleft((start + size, stop))
+            self.left -= size
+            yield start, start + size
+
+    def learn(self, games: int, seconds: float) -> None:
+        """Take note of a finished piece."""
+        seconds = max(seconds, 1e-6)
+        self._pace, self._quickest = seconds / games, min(self._quickest, seconds)
+        # A strategy with a high cost for each call needs pieces long enough to spread it.
+        fitting = max(_PIECE_SECONDS, 2 * self._quickest) / self._pace
+        self._size = max(1, int(min(fitting, max(self._size, _GROWTH * games))))
+
+
+def play_spans(
+    job: Job, whole: Piece, spans: Iterable[Span], n_jobs: int, receive: Callable[[Piece], None]
+) -> None:
+    """Play the given spans of `whole`, and hand each piece to `receive` as it finishes."""
+    cutter = Cutter(spans)
+
+    def finished(piece: Piece) -> None:
+        cutter.learn(piece.stop - piece.start, piece.seconds)
+        receive(piece)
+
+    # Time a few pieces here. The first may include compiling or loading, so it does not count.
+    for probe, span in enumerate(cutter):
+        piece = job.play(*span, whole)
+        finished(piece) if probe else receive(piece)
         if probe and piece.seconds > _PROBE_SECONDS:
             break
-        size *= 3
 
-    remaining = sum(stop - start for start, stop in left)
-    python = any(isinstance(strategy, OneByOne) for strategy in job.strategies)
-    slow = python and remaining * pace > 2 * _PROCESS_START_SECONDS and _travels(job)
     # Kernels release the GIL, so threads serve them; plain Python needs processes.
+    python = any(isinstance(strategy, OneByOne) for strategy in job.strategies)
+    slow = python and cutter.seconds_left > _PROCESS_SECONDS and _travels(job)
     prefer = "processes" if slow else "threads"
     backend = joblib.parallel.get_active_backend(prefer=prefer)[0]
-    workers = max(1, backend.effective_n_jobs(n_jobs))
-    tasks = (joblib.delayed(job.play)(*span) for span in _cut(left, remaining, pace, workers))
+    shared = getattr(backend, "supports_sharedmem", False)
+    if not cutter.left or (shared and cutter.seconds_left < _POOL_SECONDS):
+        for span in cutter:
+            finished(job.play(*span, whole))
+        return
+    if not (shared or slow or _travels(job)):
+        raise ValueError(
+            f"{job.strategies} uses something that cannot be sent to another process, such as an "
+            "open file or a lock; open it inside the function, or use the threading backend"
+        )
+
+    cutter.workers = max(1, backend.effective_n_jobs(n_jobs))
+    tasks = (joblib.delayed(job.play)(*span, whole if shared else None) for span in cutter)
     options: dict[str, Any] = {"n_jobs": n_jobs, "prefer": prefer, "batch_size": 1}
-    if backend.supports_return_generator:
-        yield from joblib.Parallel(return_as="generator_unordered", **options)(tasks)
-    else:
+    if not backend.supports_return_generator:
         with joblib.Parallel(**options) as parallel:
-            while wave := list(itertools.islice(tasks, 2 * workers)):
-                yield from parallel(wave)
-
-
-def _cut(spans: Iterable[Span], remaining: int, pace: float, workers: int) -> Iterator[Span]:
-    """Pieces shrink towards the end, so that the workers finish together."""
-    largest = min(_LARGEST_PIECE, int(_PIECE_SECONDS / pace))
-    for first, stop in spans:
-        start = first
-        while start < stop:
-            size = max(1, largest // 16, min(largest, remaining // (2 * workers)))
-            size = min(size, stop - start)
-            yield start, start + size
-            start, remaining = start + size, remaining - size
+            while wave := list(itertools.islice(tasks, 2 * cutter.workers)):
+                for piece in parallel(wave):
+                    finished(piece)
+        return
+    pieces = joblib.Parallel(return_as="generator_unordered", **options)(tasks)
+    try:
+        for piece in pieces:
+            finished(piece)
+    except BaseException as error:
+        pieces.throw(error)  # stops the workers; merely closing it would add a warning
 
 
 def _travels(job: Job) -> bool:

@@ -1,11 +1,11 @@
 """Play many games."""
 
-import contextlib
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from typing import Any
 
 from rangerlab import checks
 from rangerlab.experiments.checkpoint import Checkpoint
-from rangerlab.experiments.pieces import Job, merge
+from rangerlab.experiments.pieces import Job, Piece, merge
 from rangerlab.experiments.results import Results
 from rangerlab.experiments.schedule import check_jobs, play_spans
 from rangerlab.files import PathLike
@@ -45,23 +45,46 @@ def simulate(
     """
     strategies = seat_strategies(strategy, check_rules(rules))
     job = Job(strategies, rules, checks.seed(seed), checks.flag("keep_games", keep_games))
-    games, n_jobs = checks.whole("games", games, 1, MAX_GAMES), check_jobs(n_jobs)
-    if keep_games:
-        size = games * (8 * job.hands + 1)
-        checks.fits_in_memory(f"keeping {games:,} games", size, "pass keep_games=False")
-    store = None if checkpoint is None else Checkpoint(checkpoint, job)
+    (results,) = run_jobs([job], games, n_jobs, progress, checkpoint)
+    return results
 
-    with progress_bar(games, "games", progress) as bar:
-        whole, missing, reached = job.blank(0, games), [], 0
-        for piece in store.pieces(games) if store else ():
-            missing += [(reached, piece.start)] if reached < piece.start else []
-            whole, reached = merge(whole, piece), piece.stop
-            bar.update(piece.stop - piece.start)
-        missing += [(reached, games)] if reached < games else []
-        with contextlib.closing(play_spans(job, missing, n_jobs)) as pieces:
-            for piece in pieces:
-                if store:
-                    store.save(piece)
-                whole = merge(whole, piece)
-                bar.update(piece.stop - piece.start)
+
+def run_jobs(
+    jobs: Sequence[Job],
+    games: int,
+    n_jobs: int | None,
+    progress: bool | None,
+    checkpoint: PathLike | None,
+) -> Generator[Results, None, None]:
+    """Check every job, and then play one after another under one progress bar."""
+    games, workers = checks.whole("games", games, 1, MAX_GAMES), check_jobs(n_jobs)
+    # A comparison holds its baseline and the last run while it plays the next.
+    size = games * max(job.bytes_a_game for job in jobs) * min(3, len(jobs))
+    advice = "use simulate with keep_games=False, or sweep, which keep none"
+    checks.fits_in_memory(f"keeping {games:,} games", size, advice)
+    stores = [None if checkpoint is None else Checkpoint(checkpoint, job, games) for job in jobs]
+    with progress_bar(games * len(jobs), "games", progress) as bar:
+        for job, store in zip(jobs, stores, strict=True):
+            yield _run(job, games, workers, store, bar)
+
+
+def _run(job: Job, games: int, n_jobs: int, store: Checkpoint | None, bar: Any) -> Results:
+    whole = job.blank(0, games)
+
+    def add(piece: Piece) -> None:
+        nonlocal whole
+        whole = merge(whole, piece)
+        bar.update(piece.stop - piece.start)
+
+    def receive(piece: Piece) -> None:
+        if store:
+            store.save(piece)
+        add(piece)
+
+    ends = [0]
+    for piece in store.pieces() if store else ():
+        ends += [piece.start, piece.stop]
+        add(piece)
+    gaps = zip(ends[::2], [*ends[1::2], games], strict=True)
+    play_spans(job, whole, [gap for gap in gaps if gap[0] < gap[1]], n_jobs, receive)
     return Results(job, whole)

@@ -1,6 +1,6 @@
-"""pandas support: a column of `Cards` at eight bytes a row, and CSV files that name their source."""
+"""pandas support: a column of `Cards` at eight bytes a row, and CSV files with their source."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,6 +70,16 @@ class CardsArray(ExtensionArray):
             return np.nan if mask == _MISSING else Cards.from_mask(int(mask))
         return CardsArray(self.masks[check_array_indexer(self.masks, rows)])
 
+    def __setitem__(self, rows: Any, value: Any) -> None:
+        one = isinstance(value, str | Cards) or not pd.api.types.is_list_like(value)
+        masks = self._from_sequence([value] if one else value).masks
+        self.masks = self.masks.copy()  # the results own the masks that a frame starts with
+        self.masks[check_array_indexer(self.masks, rows)] = masks[0] if one else masks
+
+    def __iter__(self) -> Iterator[Any]:
+        masks = map(int, self.masks)
+        return (np.nan if mask == _MISSING else Cards.from_mask(mask) for mask in masks)
+
     def __eq__(self, other: object) -> Any:
         if isinstance(other, pd.Series | pd.Index | pd.DataFrame):
             return NotImplemented
@@ -83,6 +93,9 @@ class CardsArray(ExtensionArray):
         if dtype is not None and np.dtype(dtype).kind in "iu":
             return self.masks.astype(dtype)
         return np.fromiter(self, object, len(self))
+
+    def isin(self, values: Any) -> Any:
+        return np.isin(self.masks, self._from_sequence(values).masks)
 
     def isna(self) -> Any:
         return self.masks == _MISSING
@@ -109,10 +122,11 @@ def save_table(table: pd.DataFrame, path: PathLike) -> None:
     """
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"save_table takes a DataFrame, not {type(table).__name__}")
-    source = {name: str(value) for name, value in table.attrs.items() if name not in table}
+    about = {**table.attrs, "format": CSV_FORMAT}
+    source = {f"{'run_' * (name in table)}{name}": str(value) for name, value in about.items()}
     named = any(name is not None for name in table.index.names)
     with replacing(path) as file:
         file.write("\ufeff".encode())  # without this mark, spreadsheets garble the suit symbols
         for start in range(0, max(1, len(table)), _ROWS_AT_ONCE):
-            rows = table.iloc[start : start + _ROWS_AT_ONCE].assign(**source, format=CSV_FORMAT)
+            rows = table.iloc[start : start + _ROWS_AT_ONCE].assign(**source)
             file.write(rows.to_csv(index=named, header=not start, lineterminator="\n").encode())

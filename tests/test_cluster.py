@@ -1,0 +1,63 @@
+"""The same calls on a Dask cluster of separate processes."""
+
+import os
+
+import joblib
+import psutil
+import pytest
+
+import rangerlab as rl
+from rangerlab.experiments import simulation
+
+distributed = pytest.importorskip("distributed")
+GREEDY = rl.Greedy()
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_a_local_function_plays_on_the_workers(client, tmp_path):
+    def local(state):
+        (tmp_path / str(os.getpid())).touch()
+        return GREEDY(state)
+
+    with joblib.parallel_config(backend="dask"):
+        table = rl.compare({"greedy": GREEDY, "local": local}, 2000)
+    assert table.equals(rl.compare({"greedy": GREEDY, "local": GREEDY}, 2000))
+    assert {int(path.name) for path in tmp_path.iterdir()} & set(client.run(os.getpid).values())
+
+
+def test_a_failure_on_a_worker_can_be_replayed(client):
+    def fragile(state):
+        return 1 / 0 if state.player == "A♠ A♥" else GREEDY(state)
+
+    with joblib.parallel_config(backend="dask"), pytest.raises(rl.StrategyError) as caught:
+        rl.simulate(fragile, 20_000, seed=4)
+    assert rl.play(GREEDY, seed=4, game=caught.value.game).turns[2].state == caught.value.state
+
+
+def test_losing_a_worker_midway_changes_nothing(client, capsys, monkeypatch, tmp_path):
+    games, merge = 2_000_000, simulation.merge
+    victims = [psutil.Process(min(client.run(os.getpid).values()))]
+
+    def merge_and_kill(whole, piece):
+        if victims and whole.wins.sum() > games // 10:
+            victims.pop().kill()
+        return merge(whole, piece)
+
+    expected = rl.simulate(GREEDY, games)
+    monkeypatch.setattr(simulation, "merge", merge_and_kill)
+    with joblib.parallel_config(backend="dask"):
+        results = rl.simulate(GREEDY, games, progress=True, checkpoint=tmp_path)
+    assert not victims
+    assert results.wins == expected.wins
+    assert results.frame.equals(expected.frame)
+    assert "2.00M/2.00M" in capsys.readouterr().err

@@ -1,0 +1,121 @@
+"""The public plots draw the numbers that they are given, whoever made them."""
+
+import io
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+import rangerlab as rl
+from rangerlab import plots
+
+GREEDY = rl.Greedy()
+AWKWARD = r"$\oops{ costs $5"
+
+
+@pytest.fixture
+def ax():
+    """Axes that must still render once the test has drawn on them."""
+    ax = Figure().subplots()
+    yield ax
+    ax.figure.savefig(io.BytesIO(), format="png", dpi=20)
+
+
+@pytest.fixture(scope="module")
+def table():
+    return rl.compare({"greedy": GREEDY, AWKWARD: lambda state: list(state.unseen)[:9]}, 300)
+
+
+def drawn(container, axis):
+    """The points of an errorbar container, and the ends of its bars."""
+    ends = np.array(container.lines[2][0].get_segments())[:, :, axis]
+    return np.c_[container.lines[0].get_xydata()[:, axis], ends]
+
+
+def test_win_rates(table, ax):
+    assert plots.win_rates(table, ax, marks={AWKWARD: 0.39}) is ax
+    assert drawn(ax.containers[0], 0) == pytest.approx(table[["win_rate", "low", "high"]].values)
+    assert ax.get_yticklabels()[0].get_text() == "greedy"
+    assert ax.lines[-1].get_xdata()[0] == 0.39
+
+
+def test_differences(table, ax):
+    assert plots.differences(table, ax) is ax
+    expected = 100 * table[["difference", "difference_low", "difference_high"]].values
+    assert drawn(ax.containers[0], 0) == pytest.approx(expected)
+
+
+def test_a_table_read_back_from_csv(table, ax, tmp_path):
+    rl.save_table(table, tmp_path / "table.csv")
+    plots.win_rates(pd.read_csv(tmp_path / "table.csv"), ax)
+    assert ax.get_yticklabels()[0].get_text() == "greedy"
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"dealer_min": [5, 8]},
+        {"wheel": ["low", "top"]},
+        {"aces_rule": [True, False]},
+        {"deck": [rl.cards("9-A"), "2-A"]},
+    ],
+    ids=lambda grid: next(iter(grid)),
+)
+def test_curves(grid, ax):
+    swept = rl.sweep({AWKWARD: GREEDY, "b": rl.SmartRanger(5)}, grid, 40)
+    assert plots.curves(swept, *grid, ax) is ax
+    for line, (_, rows) in zip(ax.containers, swept.groupby("strategy", sort=False), strict=True):
+        assert drawn(line, 1) == pytest.approx(rows[["win_rate", "low", "high"]].values)
+    assert len(ax.get_legend().texts) == 2
+
+
+def test_curves_over_two_rules_need_a_hue(ax):
+    swept = rl.sweep(GREEDY, {"dealer_min": [5, 8], "max_range": [5, 10, 20]}, 100)
+    with pytest.raises(ValueError, match="hue"):
+        plots.curves(swept, "dealer_min", ax)
+    assert len(plots.curves(swept, "dealer_min", ax, hue="max_range").containers) == 3
+
+
+@pytest.mark.parametrize(
+    ("rules", "hand", "label"),
+    [
+        (rl.THREE_CARD, "dealer", "Dealer"),
+        (rl.FIVE_CARD, 0, "Player"),
+        (rl.TWO_PLAYER.replace(players=4), 3, "Seat 3"),
+    ],
+)
+def test_score_histogram(rules, hand, label, ax):
+    results = rl.simulate([GREEDY] * rules.players, 500, rules, keep_games=False)
+    assert plots.score_histogram({AWKWARD: results}, hand, ax, bins=2) is ax
+    assert [bar.get_height() for bar in ax.patches] == results.histogram(hand, 2).share.tolist()
+    assert ax.get_xlabel() == f"{label}'s score"
+
+
+def test_card_grid(ax):
+    assert plots.card_grid({"A♠": -1.26, "2": 3}, ax, range="A♠ K♥", label=AWKWARD) is ax
+    numbers = {text.get_position(): text.get_text() for text in ax.texts}
+    assert numbers == {(12, 0): "−1.3"} | {(0, row): "3.0" for row in range(4)}
+    outlined = [patch.get_center() for patch in ax.patches if patch.get_linewidth() > 1]
+    assert np.round(outlined).tolist() == [[12, 0], [11, 1]]
+
+
+def test_each_makes_its_own_axes_and_leaves_the_style_alone(table):
+    style, swept = dict(mpl.rcParams), rl.sweep(GREEDY, {"dealer_min": [5]}, 10)
+    made = [plots.win_rates(table), plots.differences(table), plots.card_grid()]
+    made += [plots.curves(swept, "dealer_min"), plots.score_histogram(rl.simulate(GREEDY, 10))]
+    plt.close("all")
+    assert len({ax.figure for ax in made}) == 5
+    assert all(ax.get_xlabel() for ax in made)
+    assert {name for name in style if style[name] != mpl.rcParams[name]} <= {"backend"}
+
+
+def test_the_wrong_table_is_refused_by_name(table):
+    with pytest.raises(ValueError, match="no column 'difference'"):
+        plots.differences(table[["win_rate", "low", "high"]])
+    with pytest.raises(ValueError, match="no column 'dealer_min'"):
+        plots.curves(table, "dealer_min")
+    with pytest.raises(ValueError, match="one hand size"):
+        plots.score_histogram({})
