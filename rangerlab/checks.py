@@ -1,9 +1,11 @@
 """Argument checks whose errors name the value and the cause."""
 
+import contextlib
 import math
 import numbers
 import os
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -15,7 +17,7 @@ def whole(name: str, value: object, low: int = 0, high: int | None = None) -> in
         raise TypeError(f"{name} must be a whole number, not {value!r}")
     if not isinstance(value, numbers.Integral) and not float(value).is_integer():
         raise ValueError(f"{name} must be a whole number, not {value!r}")
-    count = math.floor(value) if not isinstance(value, numbers.Integral) else int(value)
+    count = int(value) if isinstance(value, numbers.Integral) else int(float(value))
     if count < low or (high is not None and count > high):
         limits = f"at least {low:,}" if high is None else f"from {low:,} to {high:,}"
         raise ValueError(f"{name} must be {limits}, not {count:,}")
@@ -56,9 +58,17 @@ def quiet() -> bool:
     return os.environ.get("RANGERLAB_QUIET", "").strip().lower() not in ("", "0", "false", "no")
 
 
+def _memory() -> int:
+    """This machine's bytes of memory, or its container's if that has fewer."""
+    total: int = psutil.virtual_memory().total
+    with contextlib.suppress(OSError, ValueError):
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total
+
+
 def fits_in_memory(what: str, size: float, advice: str) -> None:
     """Refuse work that needs `size` bytes when that is over half of the machine's memory."""
-    limit = psutil.virtual_memory().total / 2
+    limit = _memory() / 2
     if size > limit:
         raise ValueError(
             f"{what} would need {size / 1e9:,.1f} GB, over the limit of {limit / 1e9:,.1f} GB "

@@ -10,7 +10,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from IPython.display import display
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rangerlab import checks, plots
@@ -37,7 +36,7 @@ _prefix = ""
 
 def setup(name: str) -> None:
     """Set the style of plots and tables. Saved figures start with the number in `name`."""
-    global _prefix  # noqa: PLW0603  (a notebook is one process)
+    global _prefix  # a notebook is one process
     _prefix = name.partition("_")[0] + "_"
     plots.use_style()
     for option, value in {"width": 120, "max_columns": 30, "max_colwidth": 90}.items():
@@ -77,7 +76,7 @@ def percent(table: pd.DataFrame, digits: int = 2) -> pd.DataFrame:
     return shown
 
 
-def figure(drawing: Axes | Figure | Any, name: str, alt: str) -> None:
+def figure(drawing: Any, name: str, alt: str) -> None:
     """Show a figure (or that of some axes), with `alt` as its description.
 
     If RANGERLAB_FIGURES names a folder, the figure is also saved there as PNG and PDF.
@@ -94,4 +93,4 @@ def figure(drawing: Axes | Figure | Any, name: str, alt: str) -> None:
     plt.close(whole)
     picture = {"image/png": base64.b64encode(png.getvalue()).decode(), "text/plain": alt}
     about = {"image/png": {"alt": alt, "width": round(whole.get_figwidth() * 96)}}
-    display(picture, metadata=about, raw=True)  # type: ignore[no-untyped-call]
+    display(picture, metadata=about, raw=True)

@@ -3,6 +3,7 @@
 Error bars are 95% intervals. Labels that come from results are drawn as plain text, never as maths.
 """
 
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,15 +16,21 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
+from rangerlab import checks
 from rangerlab.deck import Cards, CardsLike, cards
+from rangerlab.deck.masks import RANK_MASKS, SUIT_MASKS
+from rangerlab.experiments.advice import Advice
 from rangerlab.experiments.results import Results
+from rangerlab.strategies.search.run import Search
 
 __all__ = [
     "COLOURS",
+    "advice",
     "card_grid",
     "curves",
     "differences",
     "score_histogram",
+    "search_tree",
     "use_style",
     "win_rates",
 ]
@@ -68,7 +75,7 @@ def _dots(table: pd.DataFrame, values: Any, bars: Any, ax: Axes | None) -> Axes:
     ax = _axes(ax, (7.5, 1.2 + 0.32 * len(table)))
     rows = np.arange(len(table))
     ax.errorbar(values, rows, xerr=bars, fmt="o", color=COLOURS[0])
-    labels = table["strategy"] if "strategy" in table else table.index
+    labels = table.get("strategy", table.index)
     ax.set_yticks(rows, [_plain(label) for label in labels])
     ax.set_ylim(len(table) - 0.4, -0.6)
     return ax
@@ -182,8 +189,8 @@ def card_grid(
     limit = max((abs(value) for value in numbers.values() if np.isfinite(value)), default=0) or 1
     shades = mpl.colors.LinearSegmentedColormap.from_list("", ["#E69F00", "#FFFFFF", "#56A4E0"])
     for row, suit in enumerate((3, 2, 1, 0)):
-        for rank in np.arange(13):
-            card = Cards.from_mask(1 << 16 * suit + int(rank))
+        for rank, mask in enumerate(RANK_MASKS):
+            card = Cards.from_mask(mask & SUIT_MASKS[suit])
             value, inside = numbers.get(card, np.nan), card <= chosen
             blank = "#CFE5F5" if inside else _FAINT
             face = shades(0.5 + value / limit / 2) if np.isfinite(value) else blank
@@ -200,6 +207,64 @@ def card_grid(
     ax.set(
         xlim=(-0.55, 12.55), ylim=(3.55, -0.55), xlabel="Rank", ylabel="Suit", title=_plain(label)
     )
+    ax.grid(False)
+    sns.despine(ax=ax, left=True, bottom=True)
+    return ax
+
+
+def advice(advised: Advice, ax: Axes | None = None) -> Axes:
+    """The result of `advise` on the card grid, with each card's change in percentage points."""
+    if not isinstance(advised, Advice):
+        raise TypeError(f"expected the result of advise(state), not {advised!r}")
+    points = {card: 100 * change for card, change in advised.changes.items()}
+    title = (
+        f"The outlined range wins {advised.win_probability!r}\n"
+        "Numbers: the change in points if that card is dropped or added"
+    )
+    return card_grid(points, ax or _axes(None, (7.5, 3)), range=advised.range, label=title)
+
+
+def search_tree(search: Search, ax: Axes | None = None, *, ranges: int = 3, deals: int = 2) -> Axes:
+    """The top of a search: its most visited ranges, their commonest deals, and what came next.
+
+    Each range shows its mean reward and its visits. Thicker lines were visited more.
+    """
+    if not isinstance(search, Search):
+        raise TypeError(f"expected the result of MCTS().search(state), not {search!r}")
+    ranges, deals = checks.whole("ranges", ranges, 1, 12), checks.whole("deals", deals, 1, 6)
+    roots = search.branches(0, ranges)
+    ax = _axes(ax, (7.5, 0.6 + 0.62 * len(roots) * deals))
+
+    def box(x: float, y: float, text: str, colour: str) -> None:
+        frame = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": colour}
+        ax.text(x, y, text, ha="center", va="center", fontsize=7.5, bbox=frame)
+
+    def link(x: float, ys: tuple[float, float], visits: int) -> None:
+        width = 0.5 + 5 * np.sqrt(visits / max(roots[0]["visits"], 1))
+        ax.plot([x, x + 1], ys, color="#BBBBBB", linewidth=width, zorder=0)
+
+    def choice(x: float, y: float, row: dict[str, Any]) -> None:
+        name = textwrap.fill(row["name"], 26, max_lines=2, placeholder=" …")
+        box(x, y, f"{name}\n{row['value']:.0%} of {row['visits']:,}", COLOURS[0])
+
+    middle, start = (len(roots) * deals - 1) / 2, search.state
+    hands = (textwrap.fill(str(hand), 14) for hand in (start.player, start.dealer))
+    box(0, middle, "\nagainst\n".join(hands), _INK)
+    for i, row in enumerate(roots):
+        level = i * deals + (deals - 1) / 2
+        link(0, (middle, level), row["visits"])
+        choice(1, level, row)
+        for k, (node, state, visits) in enumerate(search.deals(row["edge"], deals)):
+            y, dealt = i * deals + k, start.unseen - state.unseen
+            taken = dealt & state.hands[start.seat]
+            missed = textwrap.fill(f"misses {dealt - taken or 'none'}", 22, max_lines=2)
+            link(1, (level, y), visits)
+            box(2, y, f"takes {taken or 'none'}\n{missed}", COLOURS[1])
+            for reply in search.branches(node, 1):
+                link(2, (y, y), reply["visits"])
+                choice(3, y, reply)
+    ax.set_xticks(range(4), ["Position", "Range", "Deal", "Next range"])
+    ax.set(xlim=(-0.4, 3.5), ylim=(2 * middle + 0.6, -0.6), yticks=[])
     ax.grid(False)
     sns.despine(ax=ax, left=True, bottom=True)
     return ax

@@ -33,12 +33,17 @@ bit_length = _counter(
 
 
 @kernel(inline=True)
-def mix(word: int) -> np.uint64:
-    """Scramble 64 bits, one to one."""
-    x = np.uint64(word)
+def scramble(x: Any) -> Any:
+    """Scramble a uint64, or a vector of them, one to one."""
     x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return x ^ x >> np.uint64(31)
+
+
+@kernel(inline=True)
+def mix(word: int) -> np.uint64:
+    """Scramble any integer, taken as 64 bits."""
+    return np.uint64(scramble(np.uint64(word)))
 
 
 @kernel(inline=True)

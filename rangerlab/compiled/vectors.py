@@ -148,6 +148,20 @@ def total(context: Any, vector: Any) -> Any:
     return vector.dtype(vector), lower
 
 
+@intrinsic
+def any_lane(context: Any, vector: Any) -> Any:
+    """Whether any lane is not zero."""
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        flags, word = (
+            builder.icmp_unsigned("!=", args[0], args[0].type(None)),
+            ir.IntType(vector.width),
+        )
+        return builder.icmp_unsigned("!=", builder.bitcast(flags, word), word(0))
+
+    return types.boolean(vector), lower
+
+
 @intrinsic(prefer_literal=True)
 def fill(context: Any, number: Any, width: Any) -> Any:
     """A vector with `number` in each of `width` lanes. The width is a constant power of two."""

@@ -27,7 +27,7 @@ def as_masks(masks: ArrayLike, name: str = "masks") -> Masks:
     array = np.asarray(masks)
     if array.dtype.kind not in "iu" or array.dtype.itemsize != 8:
         raise TypeError(f"{name} must be 64-bit integers (uint64), not {array.dtype}")
-    return np.require(array.astype(np.uint64, copy=False), requirements="CA")
+    return np.require(array.astype(np.uint64, copy=False), requirements=["C", "A"])
 
 
 def check_in_deck(masks: Masks, name: str = "masks") -> None:

@@ -3,8 +3,9 @@
 import functools
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from rangerlab.game.state import State, States, check_playable
 from rangerlab.progress import progress_bar
 from rangerlab.strategies.base import Strategy, StrategyLike, seat_strategies
 from rangerlab.strategies.expert.expert import SHIPPED, Expert, brain_of, has_exact_values
-from rangerlab.strategies.expert.refining import PRIOR_ERROR, refine, turns_after
+from rangerlab.strategies.expert.refining import PRIOR_ERROR, Refined, refine, turns_after
 
 _DECISIONS = 100_000  # in the games of a default estimate, so that it takes a fraction of a second
 _TRIAL_DECISIONS = 40_000  # the same, for the search behind a piece of advice
@@ -54,7 +55,7 @@ def win_probability(
     wanted, rules, seed = check_playable(state).legal(range), state.rules, checks.seed(seed)
     count = _DECISIONS // max(1, turns_after(state))
     count = count if games is None else checks.whole("games", games, 1, 10**13)
-    seats = then if isinstance(then, list | tuple) else [then] * rules.players
+    seats: Any = then if isinstance(then, list | tuple) else [then] * rules.players
     players = [] if then is None else seat_strategies(seats, rules)
     if has_exact_values(state.turn, rules):
         return Estimate(last_round_value(state, wanted))
@@ -97,7 +98,7 @@ class Advice:
     changes: dict[Cards, Estimate]
     """For each unseen card, the change in that chance from dropping it, or from adding it.
 
-    It is given even where the range is full, so that a card would have to make room."""
+    If the range is full, an added card takes the place of the one that is missed least."""
     method: str
     """How the range was found, in words."""
 
@@ -113,10 +114,11 @@ class Advice:
         worst = max(change.error for change in self.changes.values())
         doubt = f" Standard errors are up to {100 * worst:.2f}." if worst else ""
         full = len(self.range) == self.state.rules.max_range
+        room = f" in place of {_spare(self.range, self.changes)}" if full else ""
         return (
             f"Ask for {self.state.describe(self.range)}: it wins {self.win_probability!r}.",
-            f"Under each card: the change in points if it is dropped or added.{doubt}"
-            f"{' The range is full.' * full}\nFound by {self.method}.",
+            f"Under each card: the change in points if it is dropped or added{room}.\n"
+            f"Found by {self.method}.{doubt}",
         )
 
     def __repr__(self) -> str:
@@ -145,19 +147,34 @@ def advise(state: State, *, expert: Expert | None = None, seed: int = 0) -> Advi
             raise TypeError(f"expert must be an Expert, as from train, not {expert!r}")
         expert.check(rules)
     if has_exact_values(state.turn, rules):
-        wanted, value = best_last_range(state)
-        changes = {card: Estimate(x) for card, x in last_round_changes(state, wanted).items()}
-        return Advice(state, wanted, Estimate(value), changes, "a search on exact values")
+        wanted = best_last_range(state)[0]
+        changes = last_round_changes(state, wanted)
+        return _exact_advice(state, wanted, changes, last_round_value, "a search on exact values")
     if expert is None and _is_small(rules):
-        return _solved_advice(state)
+        best = _solved(rules)
+        changes = best.changes(state)
+        return _exact_advice(state, best(state), changes, best.range_value, "solving the game")
     return _expert_advice(state, expert, seed)
 
 
-def _solved_advice(state: State) -> Advice:
-    solution = _solved(state.rules)
-    wanted, value = solution(state), solution.value(state)
-    changes = {card: Estimate(change) for card, change in solution.changes(state).items()}
-    return Advice(state, wanted, Estimate(value), changes, "solving the game")
+def _spare(wanted: Cards, changes: Mapping[Cards, float]) -> Cards:
+    """The card of a range that would be missed least."""
+    return max(wanted, key=lambda card: round(changes[card], 12))
+
+
+def _exact_advice(
+    state: State,
+    wanted: Cards,
+    changes: dict[Cards, float],
+    worth: Callable[[State, Cards], float],
+    method: str,
+) -> Advice:
+    value = worth(state, wanted)
+    if len(wanted) == state.rules.max_range:
+        rest = wanted - _spare(wanted, changes)
+        changes |= {card: worth(state, rest | card) - value for card in state.unseen - wanted}
+    exact = {card: Estimate(change) for card, change in changes.items()}
+    return Advice(state, wanted, Estimate(value), exact, method)
 
 
 def _expert_advice(state: State, expert: Expert | None, seed: int) -> Advice:
@@ -171,17 +188,28 @@ def _expert_advice(state: State, expert: Expert | None, seed: int) -> Advice:
     later = turns_after(state)
     trials = (expert and expert.search) or (_TRIAL_DECISIONS // later if later else 200_000)
     found = refine(state, brain, trials, seed, prior_error)
-    wanted, changes = Cards.from_mask(found.range), {}
+    wanted = Cards.from_mask(found.range)
     value = win_probability(state, wanted, Expert(brain=brain), seed=seed)
-    for card in state.unseen:
-        # Taking or skipping a card matters only when it is the first of the range to turn up.
-        size, bit = len(wanted | card), int(card).bit_length() - 1
-        weight = _chance_of_a_hit(size, len(state.unseen), spec_of(rules).draws) / size
-        change = found.gains[bit] * (-weight if card <= wanted else weight)
-        changes[card] = Estimate(change, found.errors[bit] * weight, trials)
-    if len(wanted) == 1 and rules.players == 1:  # an empty range is worth nothing
+    changes = _estimated_changes(state, found, trials)
+    if len(wanted) == 1:  # no range is empty, so count one as a loss, as the exact methods do
         changes[wanted] = Estimate(-value, value.error, value.games)
     return Advice(state, wanted, value, changes, method)
+
+
+def _estimated_changes(state: State, found: Refined, trials: int) -> dict[Cards, Estimate]:
+    """Taking or skipping a card matters only when it is the first of the range to turn up."""
+    wanted, cap = Cards.from_mask(found.range), state.rules.max_range
+    bits = {card: int(card).bit_length() - 1 for card in state.unseen}
+    spare = bits[_spare(wanted, {card: -found.gains[bit] for card, bit in bits.items()})]
+    changes = {}
+    for card, bit in bits.items():
+        gain, error, size = found.gains[bit], found.errors[bit], len(wanted | card)
+        if size > cap:
+            gain, error = gain - found.gains[spare], math.hypot(error, found.errors[spare])
+        size = min(size, cap)
+        first = _chance_of_a_hit(size, len(bits), spec_of(state.rules).draws) / size
+        changes[card] = Estimate(first * (-gain if card <= wanted else gain), first * error, trials)
+    return changes
 
 
 def _chance_of_a_hit(size: int, unseen: int, draws: int) -> float:

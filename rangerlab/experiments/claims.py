@@ -1,4 +1,4 @@
-"""Published claims beside our measurements. The verdicts follow from the numbers, by fixed rules."""
+"""Published claims beside our measurements. Verdicts follow from the numbers, by fixed rules."""
 
 import html
 import math
@@ -32,7 +32,7 @@ class Claims:
     def rate(
         self, claim: str, published: float, games: int, ours: Estimate, *, see: str, note: str = ""
     ) -> None:
-        """A rate published from `games` games: reproduced if it agrees with ours at the 95% level."""
+        """A rate from `games` games. It is reproduced if it agrees with ours at the 95% level."""
         spread = math.sqrt(ours.error**2 + ours * (1 - ours) / games)
         text = f"{100 * published:.4g}% of {games:,} games"
         self.fact(
@@ -65,7 +65,7 @@ class Claims:
     ) -> None:
         """A figure, or a range of figures, that was published rounded to `within`.
 
-        It is reproduced if ours, or the interval of an `Estimate`, reaches it. `style` formats both.
+        It is reproduced if ours, or the interval of an `Estimate`, reaches it. `style` shows both.
         """
         ends = published if isinstance(published, tuple) else (published,)
         low, high = ours.interval if isinstance(ours, Estimate) else (ours, ours)
@@ -88,7 +88,7 @@ class Claims:
         corrected = holm([difference.p_value for difference in tested.values()])
         for (claim, difference), p in zip(tested.items(), corrected, strict=True):
             row, (low, high) = rows[claim], difference.interval
-            if p < 0.05 or not difference.games and not difference.error:
+            if p < 0.05 or (not difference.games and not difference.error):
                 rows[claim] = row._replace(verdict=REPRODUCED if difference > 0 else NOT_REPRODUCED)
             elif low > 0 or high < 0:
                 rows[claim] = row._replace(note=f"{row.note} Holm-corrected p = {p:.2f}.".strip())

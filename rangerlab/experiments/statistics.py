@@ -7,11 +7,12 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike
 
+from rangerlab import checks
 from rangerlab.intervals import Z95, Floats, wilson
 
 
 class Estimate(float):
-    """A number that knows how well it is known. It is a float, and arithmetic gives plain floats."""
+    """A number that knows how well it is known. It is a float; arithmetic gives plain floats."""
 
     error: float
     """One standard error; 0 when the value is exact."""
@@ -57,6 +58,8 @@ def proportion(wins: int, games: int) -> Estimate:
     >>> proportion(1010, 2000)
     50.50% [48.31, 52.69]
     """
+    games = checks.whole("games", games, 1)
+    wins = checks.whole("wins", wins, 0, games)
     rate, (low, high) = wins / games, wilson(wins, games)
     # An error of 0 would read as exact, so a clean sweep takes its error from the interval.
     error = math.sqrt(rate * (1 - rate) / games) or float(high - low) / Z95
@@ -66,6 +69,8 @@ def proportion(wins: int, games: int) -> Estimate:
 def mean(values: ArrayLike, *, percent: bool = False) -> Estimate:
     """The mean of independent values, with a normal interval."""
     sample = np.asarray(values, float)
+    if sample.ndim != 1 or not len(sample):
+        raise ValueError(f"a mean needs a list of one or more values, not shape {sample.shape}")
     error = sample.std(ddof=1) / math.sqrt(len(sample)) if len(sample) > 1 else math.inf
     return Estimate(sample.mean(), error, len(sample), percent=percent)
 

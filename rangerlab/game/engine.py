@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 
 from rangerlab.compiled import kernel, popcount
 from rangerlab.compiled.bits import substream
+from rangerlab.compiled.vectors import count_bits, fill, larger, load, store, where
 from rangerlab.deck import Cards
 from rangerlab.deck.masks import DECK, Masks
 from rangerlab.game.moves import (
     best_seat,
     deal,
+    deal_side_by_side,
     hands_of,
     is_over,
     player_wins,
-    seats_at,
     top_up,
     unseen_cards,
 )
@@ -28,6 +29,7 @@ from rangerlab.hands.evaluate import Strengths
 Policy = Callable[[States], Masks]
 Streams = NDArray[np.uint64]
 Positions = NDArray[np.int64]
+_LANES = 16  # games dealt side by side
 
 
 class StrategyError(ValueError):
@@ -99,16 +101,32 @@ class Games:
 
     def deal(self, ranges: Masks) -> None:
         """Play one turn of each live game."""
-        spec = spec_of(self.rules)
-        bad = _deal(self.hands, self.streams, self.live, ranges, self.turn, spec)
-        if bad >= 0:
-            state = self.states()[bad]
-            try:
-                state.legal(Cards.from_mask(int(ranges[bad])))
-            except ValueError as error:
-                raise StrategyError(str(error), state, int(self.live[bad])) from None
+        states, rules = self.states(), self.rules
+        ranges, cards = np.require(ranges, requirements=["C", "W"]), states.unseen
+        if ranges.shape != cards.shape or ranges.dtype != np.uint64:
+            raise TypeError(
+                f"expected {len(cards)} uint64 ranges, not {ranges.shape} {ranges.dtype}"
+            )
+        if not _are_legal(ranges, cards, rules.max_range):
+            self._refuse(states, ranges)
+        everyone = len(self.live) == len(self.streams)
+        streams = self.streams if everyone else self.streams[self.live]
+        _deal(ranges, cards, streams, spec_of(rules).draws)
+        seat, neighbour = seats_of(self.turn, rules)
+        _hand_out(cards, ranges, self.live, self.hands[seat], self.hands[neighbour])
+        if not everyone:
+            self.streams[self.live] = streams
         self.turn += 1
         self._drop_finished()
+
+    def _refuse(self, states: States, ranges: Masks) -> None:
+        sizes = np.bitwise_count(ranges & states.unseen)
+        wrong = (sizes == 0) | (sizes > self.rules.max_range) | (ranges & ~np.uint64(DECK) > 0)
+        bad = int(wrong.argmax())
+        try:
+            states[bad].legal(Cards.from_mask(int(ranges[bad])))
+        except ValueError as error:
+            raise StrategyError(str(error), states[bad], int(self.live[bad])) from None
 
     def finish(self, policies: Sequence[Policy]) -> Outcome:
         """Play to the end, with one policy for each seat."""
@@ -116,14 +134,19 @@ class Games:
             self.deal(self.ask(policies))
         rules, spec = self.rules, spec_of(self.rules)
         if rules.dealer_min:
-            _top_up(self.hands, self.streams, spec)
+            unseen = States(self.hands, 0, rules).unseen
+            _top_up(self.hands[1], unseen, self.streams, rules.dealer_min)
         ranked = strengths(self.hands, rules.hand_size, wheel=rules.wheel)
         winners = np.empty(len(self.streams), np.int8)
         _settle(self.hands, ranked, spec, winners)
         return Outcome(self.hands, ranked, winners)
 
     def _drop_finished(self) -> None:
-        self.live = self.live[: _keep_live(self.hands, self.live, self.turn, spec_of(self.rules))]
+        spec = spec_of(self.rules)
+        if self.turn >= spec.turns:
+            self.live = self.live[:0]
+        elif spec.play_on or _has_empty_deck(self.hands, spec):
+            self.live = self.live[: _keep_live(self.hands, self.live, self.turn, spec)]
 
 
 @kernel
@@ -133,10 +156,16 @@ def _shuffle(seed: np.uint64, first: int, streams: Streams) -> None:
 
 
 @kernel
+def _has_empty_deck(hands: Masks, spec: Spec) -> bool:
+    empty = 0
+    for game in range(hands.shape[1]):
+        empty += unseen_cards(hands_of(hands, game), spec) == 0
+    return empty > 0
+
+
+@kernel
 def _keep_live(hands: Masks, live: Positions, turn: int, spec: Spec) -> int:
     """Move the unfinished games to the front of `live`, and count them."""
-    if turn >= spec.turns:
-        return 0
     count = 0
     for i in range(len(live)):
         live[count] = game = live[i]
@@ -145,28 +174,48 @@ def _keep_live(hands: Masks, live: Positions, turn: int, spec: Spec) -> int:
 
 
 @kernel
-def _deal(
-    hands: Masks, streams: Streams, live: Positions, ranges: Masks, turn: int, spec: Spec
-) -> int:
-    """Stops at the first illegal range and returns its position, or else returns -1."""
-    seat, neighbour = seats_at(turn, spec)
-    mover, receiver = hands[seat], hands[neighbour]
-    for i in range(len(live)):
-        game, named = np.uint64(live[i]), np.int64(ranges[i])
-        unseen = unseen_cards(hands_of(hands, game), spec)
-        if named & ~DECK or not 0 < popcount(named & unseen) <= spec.max_range:
-            return i
-        card, missed, streams[game] = deal(named & unseen, unseen, streams[game], spec.draws)
-        mover[game] |= card
-        receiver[game] |= missed
-    return -1
+def _are_legal(ranges: Masks, unseen: Masks, cap: int) -> bool:
+    faults = 0
+    for i in range(len(unseen)):
+        size = popcount(ranges[i] & unseen[i])
+        faults |= np.int64(ranges[i]) & ~DECK | (size == 0) | (size > cap)
+    return faults == 0
 
 
 @kernel
-def _top_up(hands: Masks, streams: Streams, spec: Spec) -> None:
-    for game in range(len(streams)):
-        held = hands_of(hands, game)
-        hands[1, game] = top_up(held[1], unseen_cards(held, spec), streams[game], spec.dealer_min)
+def _deal(ranges: Masks, cards: Masks, streams: Streams, draws: int) -> None:
+    """Replace each game's unseen `cards` with those that its turn deals."""
+    whole, limit = len(cards) - len(cards) % _LANES, fill(np.uint64(draws), _LANES)
+    for i in range(0, whole, _LANES):
+        wanted, unseen = load(ranges, i, _LANES), load(cards, i, _LANES)
+        dealt, ends = deal_side_by_side(wanted, unseen, load(streams, i, _LANES), limit)
+        store(cards, i, dealt)
+        store(streams, i, ends)
+    for i in range(whole, len(cards)):
+        left = np.int64(cards[i])
+        card, missed, streams[i] = deal(np.int64(ranges[i]) & left, left, streams[i], draws)
+        cards[i] = card | missed
+
+
+@kernel
+def _hand_out(dealt: Masks, ranges: Masks, live: Positions, mover: Masks, receiver: Masks) -> None:
+    everyone = len(live) == len(mover)
+    for i in range(len(live)):
+        game = np.uint64(i if everyone else live[i])
+        mover[game] |= dealt[i] & ranges[i]
+        receiver[game] |= dealt[i] & ~ranges[i]
+
+
+@kernel
+def _top_up(dealer: Masks, unseen: Masks, streams: Streams, dealer_min: int) -> None:
+    whole = len(dealer) - len(dealer) % _LANES
+    for i in range(0, whole, _LANES):
+        held, left = load(dealer, i, _LANES), load(unseen, i, _LANES)
+        draws = larger(count_bits(held), fill(np.uint64(dealer_min), _LANES)) - count_bits(held)
+        draws = where(draws > count_bits(left), count_bits(left), draws)
+        store(dealer, i, held | deal_side_by_side(0, left, load(streams, i, _LANES), draws)[0])
+    for i in range(whole, len(dealer)):
+        dealer[i] = top_up(np.int64(dealer[i]), np.int64(unseen[i]), streams[i], dealer_min)
 
 
 @kernel

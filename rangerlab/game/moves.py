@@ -7,10 +7,13 @@ is the same whatever ranges are named.
 `Hands` are four masks by seat, with zeros for empty seats.
 """
 
+from typing import Any
+
 import numpy as np
 
-from rangerlab.compiled import kernel, mix, popcount
-from rangerlab.compiled.bits import STEP, substream
+from rangerlab.compiled import kernel, popcount
+from rangerlab.compiled.bits import STEP, scramble, substream
+from rangerlab.compiled.vectors import any_lane, count_bits, where
 from rangerlab.deck.masks import Masks
 from rangerlab.game.rules import FIRST, NOBODY, Spec
 from rangerlab.hands import strength
@@ -21,8 +24,8 @@ TIE = -1
 
 
 @kernel(inline=True)
-def _card(stream: np.uint64) -> np.int64:
-    return np.int64(np.uint64(1) << (mix(stream) >> np.uint64(58)))
+def _card(stream: Any) -> Any:
+    return np.uint64(1) << (scramble(stream) >> np.uint64(58))
 
 
 @kernel(inline=True)
@@ -34,7 +37,7 @@ def deal(wanted: int, unseen: int, stream: np.uint64, draws: int) -> tuple[int, 
     missed = 0
     while True:
         stream += STEP
-        card = _card(stream)
+        card = int(np.int64(_card(stream)))
         if card & wanted:
             return card, missed, stream
         missed |= card & unseen
@@ -43,12 +46,27 @@ def deal(wanted: int, unseen: int, stream: np.uint64, draws: int) -> tuple[int, 
 
 
 @kernel(inline=True)
+def deal_side_by_side(wanted: Any, unseen: Any, streams: Any, draws: Any) -> tuple[Any, Any]:
+    """`deal` for a vector of games. Returns all the cards dealt, and the streams.
+
+    One game's deal ends at a branch that cannot be predicted, and these games share that branch.
+    """
+    dealt, ahead, left = unseen ^ unseen, streams, where(draws, unseen, 0)
+    while any_lane(left):
+        ahead += STEP
+        streams = where(left, ahead, streams)
+        dealt |= _card(ahead) & left
+        left = where(dealt & wanted, 0, where(count_bits(dealt) ^ draws, left, 0))
+    return dealt, streams
+
+
+@kernel(inline=True)
 def top_up(dealer: int, unseen: int, stream: np.uint64, dealer_min: int) -> int:
     """The dealer's hand after drawing up to `dealer_min` cards, or what is left."""
     target = min(dealer_min, popcount(dealer | unseen))
     while popcount(dealer) < target:
         stream += STEP
-        dealer |= _card(stream) & unseen
+        dealer |= int(np.int64(_card(stream))) & unseen
     return dealer
 
 

@@ -16,7 +16,7 @@ from rangerlab.game.rules import THREE_CARD, TWO_PLAYER, Rules, check_rules, spe
 
 
 def seats_of(turn: int, rules: Rules) -> tuple[int, int]:
-    """The seat to move, and the hand that gets its misses. Run as Python: checks need no compile."""
+    """The seat to move, and the hand that gets its misses. Run as Python, so nothing compiles."""
     seats: tuple[int, int] = seats_at.py_func(turn, spec_of(rules))  # type: ignore[attr-defined]
     return seats
 
@@ -182,8 +182,10 @@ class States:
     @property
     def unseen(self) -> Masks:
         """The cards still in each deck."""
-        dealt: Masks = np.bitwise_or.reduce(self.hands)
-        return dealt ^ np.uint64(int(self.rules.deck))
+        left: Masks = self.hands[0] ^ np.uint64(int(self.rules.deck))
+        for hand in self.hands[1:]:
+            left ^= hand
+        return left
 
     @property
     def turn(self) -> NDArray[np.int64]:

@@ -46,6 +46,13 @@ def run_of_three_outs(cards: int, wheel: int) -> int:
     return (outs >> 1 | (outs & low_aces) << 12) & DECK
 
 
+@kernel(inline=True)
+def strong_outs(hand: int, size: int, wheel: int) -> int:
+    """The cards that complete three of a rank, a flush or (with three cards) a straight."""
+    runs = run_of_three_outs(held_ranks(hand), wheel) * (size == 3)
+    return int((paired_ranks(hand) | runs) * EVERY_SUIT | suits_with(hand, size - 1))
+
+
 @kernel
 def beating(hand: int, among: int, bar: int, size: int, wheel: int) -> int:
     """The cards of `among` that lift a hand's strength over `bar`."""

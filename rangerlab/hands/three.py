@@ -56,5 +56,4 @@ def strength3(hand: int, wheel: int) -> int:
         max(_SUITED[np.uint32(row | c)], _SUITED[np.uint32(row | d)]),
         max(_SUITED[np.uint32(row | h)], _SUITED[np.uint32(row | s)]),
     )
-    best: int = max(sets, np.int64(max(suited, _PLAIN[np.uint32(row | held)])))
-    return best
+    return int(max(sets, np.int64(max(suited, _PLAIN[np.uint32(row | held)]))))

@@ -111,6 +111,20 @@ class Batched(Strategy):
         return f"batched({_name(self.function)})"
 
 
+@dataclass(frozen=True, repr=False)
+class _Guarded(Batched):
+    """A user's own subclass of `Strategy`, with the checks that a batched function gets."""
+
+    strategy: Strategy
+
+    def check(self, rules: Rules) -> None:
+        self.strategy.check(rules)
+
+    def __repr__(self) -> str:
+        plain = type(self.strategy).__repr__ is object.__repr__
+        return f"{type(self.strategy).__name__}()" if plain else repr(self.strategy)
+
+
 def batched(function: Callable[[States], ArrayLike]) -> Strategy:
     """Make a fast strategy from a function of `States` that returns a uint64 array of ranges.
 
@@ -135,6 +149,8 @@ def as_strategy(strategy: Any, rules: Rules) -> Strategy:
             f"a strategy is a function from a state to a range, such as Greedy(), not {strategy!r}"
         )
     player = strategy if isinstance(strategy, Strategy) else OneByOne(strategy)
+    if not type(player).__module__.startswith("rangerlab."):
+        player = _Guarded(player.choose, player)
     player.check(rules)
     return player
 

@@ -14,6 +14,7 @@ from rangerlab.hands.outs import (
     paired_ranks,
     ranks_away,
     run_of_three_outs,
+    strong_outs,
     suits_with,
 )
 from rangerlab.hands.three import (
@@ -41,16 +42,26 @@ class Greedy(Strategy):
     """
 
     def choose(self, states: States) -> Masks:
-        ranges = states.unseen
-        _choose(states.player, ranges, spec_of(states.rules))
+        ranges = np.empty(len(states), np.uint64)
+        _choose(states.player, states.unseen, spec_of(states.rules), ranges)
         return ranges
 
 
 @kernel
-def _choose(hands: Masks, cards: Masks, spec: Spec) -> None:
-    """Replace each game's unseen `cards` with its range."""
+def _choose(hands: Masks, unseen: Masks, spec: Spec, ranges: Masks) -> None:
+    # The first loop has no call and no branch that depends on a game, so it is vectorised.
     for i in range(len(hands)):
-        cards[i] = greedy_range(np.int64(hands[i]), np.int64(cards[i]), spec)
+        ranges[i] = _usual_range(np.int64(hands[i]), np.int64(unseen[i]), spec)
+    for i in range(len(hands)):
+        if not ranges[i]:
+            ranges[i] = _unusual_range(np.int64(hands[i]), np.int64(unseen[i]), spec)
+
+
+@kernel(inline=True)
+def greedy_range(hand: int, unseen: int, spec: Spec) -> int:
+    """Greedy's range for a hand."""
+    wanted: int = _usual_range(hand, unseen, spec)
+    return wanted if wanted else int(_unusual_range(hand, unseen, spec))
 
 
 @kernel(inline=True)
@@ -59,56 +70,55 @@ def fill(wanted: int, tier: int, cap: int) -> int:
     return wanted | tier if popcount(wanted | tier) <= cap else _trim(wanted, tier, cap)
 
 
-@kernel
+@kernel(inline=True)
 def _trim(wanted: int, tier: int, cap: int) -> int:
     lowest = 16  # of the ranks that fit whole, found by halving
-    for step in (8, 4, 2, 1):
+    for halving in range(4):
+        step = 8 >> halving
         fits = popcount(wanted | tier & (LANE << lowest - step & LANE) * EVERY_SUIT) <= cap
         lowest -= step * fits
     wanted |= tier & (LANE << lowest & LANE) * EVERY_SUIT
-    for shift in (48, 32, 16):
+    for shift in range(48, 0, -16):
         wanted |= tier & (popcount(wanted) < cap) << shift + lowest - 1
     return wanted
 
 
 @kernel(inline=True)
-def greedy_range(hand: int, unseen: int, spec: Spec) -> int:
-    """Greedy's range for a hand."""
-    cap, ranks = spec.max_range, held_ranks(hand)
-    if hand == 0:
-        wanted = fill(0, TENS_TO_ACES & unseen, cap)
-    elif spec.hand_size == 5:
-        wanted = fill(0, (ranks * EVERY_SUIT | suits_with(hand, 1)) & unseen, cap)
-    elif hand & hand - 1 == 0:
-        wanted = fill(0, ranks * EVERY_SUIT & unseen, cap)
-        wanted = fill(wanted, ranks_away(ranks, 1) * EVERY_SUIT & unseen, cap)
-        wanted = fill(wanted, ranks_away(ranks, 2) * EVERY_SUIT & unseen, cap)
-        wanted = fill(wanted, suits_with(hand, 1) & unseen, cap)
-    else:
+def _usual_range(hand: int, unseen: int, spec: Spec) -> int:
+    """The range if all its tiers but the last fit whole, so that order hardly matters; else 0."""
+    ranks, count, core, last = held_ranks(hand), popcount(hand), 0, 0
+    if spec.hand_size == 5:
+        last = ranks * EVERY_SUIT | suits_with(hand, 1)
+    elif count == 1:
+        core = (ranks | ranks_away(ranks, 1) | ranks_away(ranks, 2)) * EVERY_SUIT
+        last = suits_with(hand, 1)
+    elif count == 2:
+        core = strong_outs(hand, 3, spec.wheel)
+    core, last = core & unseen, (last if hand else TENS_TO_ACES) & unseen
+    return int(fill(core, last, spec.max_range) * (popcount(core) <= spec.max_range))
+
+
+@kernel
+def _unusual_range(hand: int, unseen: int, spec: Spec) -> int:
+    cap, ranks, wanted = spec.max_range, held_ranks(hand), 0
+    if spec.hand_size == 3 and popcount(hand) == 1:
+        for tier in (ranks, ranks_away(ranks, 1), ranks_away(ranks, 2)):
+            wanted = fill(wanted, tier * EVERY_SUIT & unseen, cap)
+    elif spec.hand_size == 3 and hand:
         wanted = _improve(hand, unseen, spec)
-    return int(wanted if wanted else _trim(0, unseen, cap) if popcount(unseen) > cap else unseen)
+    return int(wanted if wanted else fill(0, unseen, cap))
 
 
 @kernel(inline=True)
 def _improve(hand: int, unseen: int, spec: Spec) -> int:
     """The cards that improve a three-card hand, by the category that they make."""
-    ranks, now = held_ranks(hand), strength3(hand, spec.wheel)
+    now = strength3(hand, spec.wheel)
     tiers = (
         (TRIPS, paired_ranks(hand) * EVERY_SUIT),
         (STRAIGHT_FLUSH, run_of_three_outs(hand, spec.wheel)),
-        (STRAIGHT, run_of_three_outs(ranks, spec.wheel) * EVERY_SUIT),
+        (STRAIGHT, run_of_three_outs(held_ranks(hand), spec.wheel) * EVERY_SUIT),
         (FLUSH, suits_with(hand, 2)),
     )
-    every = tiers[0][1] | tiers[2][1] | tiers[3][1]
-    if now >> SHIFT < FLUSH and 0 < popcount(every & unseen) <= spec.max_range:
-        return int(every & unseen)  # the usual case, where the order of the tiers cannot matter
-    return int(_by_tiers(hand, unseen, tiers, now, spec))
-
-
-@kernel
-def _by_tiers(
-    hand: int, unseen: int, tiers: tuple[tuple[int, int], ...], now: int, spec: Spec
-) -> int:
     wanted, held = 0, now >> SHIFT
     for category, outs in tiers:
         if category >= held:

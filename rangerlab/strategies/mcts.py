@@ -22,7 +22,9 @@ from rangerlab.strategies.search.run import (
 )
 
 _TOP_SCORE = 10.5  # a royal flush
-PATIENCE = {"random": 1, "greedy": 1, "leading": 1}
+# Rollouts from a leaf before it gets ranges of its own. A node's first choices are blind, so the
+# better the rollout rule, the longer it is worth trusting instead.
+_PATIENCE = {"random": 1, "greedy": 1, "leading": 8}
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +37,7 @@ class MCTS(Strategy):
     iterations: int = 2000
     """The budget of each decision. Memory is about 200 bytes an iteration."""
     _: KW_ONLY
-    exploration: float = 0.5
+    exploration: float = 0.7
     """The constant C in value + C * sqrt(log(parent's visits) / visits)."""
     pruning: str | Sequence[str] = "tiers"
     """The paper's "subsets" or "unions" (section 5) or "helpful" (section 3), or our "tiers".
@@ -44,7 +46,7 @@ class MCTS(Strategy):
     """The reward: a final score above this, or by default the true win."""
     rollout: str = "leading"
     """Play beyond the tree: a "random" pruned range, "greedy", or our "leading" rule."""
-    widening: float = 0.9
+    widening: float = 0.97
     """A range visited n times gets about n ** widening sampled deals. Lower goes deeper."""
     seed: int = 0
 
@@ -82,7 +84,7 @@ class MCTS(Strategy):
         prunings = pack_prunings([self.pruning] if isinstance(self.pruning, str) else self.pruning)
         rollout, depth = ROLLOUTS.index(self.rollout), spec_of(rules).turns
         return Plan(
-            self.exploration, self.widening, prunings, rollout, bar, depth, PATIENCE[self.rollout]
+            self.exploration, self.widening, prunings, rollout, bar, depth, _PATIENCE[self.rollout]
         )
 
     def choose(self, states: States) -> Masks:

@@ -23,7 +23,7 @@ from rangerlab.strategies.search.run import (
 
 ALPHA = 7.5
 # The paper gives neither its budget nor its constant. These are (iterations, exploration).
-_DEFAULTS = {"three": (30_000, 0.4), "five": (2000, 0.5), "table": (2000, 0.5)}
+_DEFAULTS = {"three": (30_000, 0.4), "five": (2000, 0.7), "table": (2000, 0.7)}
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +42,7 @@ class SmartRanger(Strategy):
     """The rollouts of each decision: by default 30,000 in three-card solitaire, else 2,000."""
     _: KW_ONLY
     exploration: float | None = None
-    """The UCB constant: by default 0.4 in three-card solitaire, else 0.5."""
+    """The UCB constant: by default 0.4 in three-card solitaire, else 0.7."""
     seed: int = 0
 
     def __post_init__(self) -> None:

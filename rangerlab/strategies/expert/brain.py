@@ -27,7 +27,7 @@ def stages(rules: Rules) -> int:
 
 
 def stage(turn: int, rules: Rules) -> int:
-    """The network for a turn. Turns far from the end share one with a like turn of another round."""
+    """The network for a turn. Turns far from the end share that of a like turn of another round."""
     count, cycle = stages(rules), 2 * rules.players
     if rules.play_on:
         return turn if turn < count else count - cycle + turn % cycle
@@ -75,7 +75,7 @@ class Brain:
         return hashlib.sha256(self.weights.astype("<f4").tobytes()).hexdigest()[:8]
 
     def rounded(self) -> "Brain":
-        """The same networks with hidden weights that fit a byte. Each unit's scale moves to its output."""
+        """The same networks with hidden weights of one byte. A unit's scale moves to its output."""
         hidden, output = self.weights[:, :-1], self.weights[:, -1:]
         scale = np.maximum(np.abs(hidden).max(axis=1, keepdims=True), 1e-12) / np.float32(127)
         whole = np.rint(hidden / scale).astype(np.int8)
@@ -108,9 +108,9 @@ class Brain:
     @classmethod
     def _from_parts(cls, header: dict[str, Any], hidden: NDArray[Any], output: Weights) -> "Brain":
         rules = Rules(**header.pop("rules"))
-        found = header.pop("kind"), hidden.shape, hidden.dtype, output.shape, output.dtype
+        found = header.pop("kind"), hidden.shape, hidden.dtype.str, output.shape, output.dtype.str
         count = stages(rules)
-        if found != ("rangerlab expert", (count, ROWS, WIDTH), np.int8, (count, WIDTH), np.float32):
+        if found != ("rangerlab expert", (count, ROWS, WIDTH), "|i1", (count, WIDTH), "<f4"):
             raise ValueError(f"unexpected contents: {found}")
         if not (np.abs(output) < 1).all():
             raise ValueError("the output weights are out of range")

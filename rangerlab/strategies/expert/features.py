@@ -230,6 +230,6 @@ def describe(hands: Hands, turn: int, spec: Spec, sheet: Sheet) -> int:
 
 @kernel(inline=True)
 def _suited_near(hand: int, bit: int, size: int) -> int:
-    """Straight flush prospects, 0 to 7: held cards of this suit in reach, and whether one touches."""
+    """Straight flush prospects, 0 to 7: held cards of the suit in reach, and if one touches."""
     suit, rank = hand >> (bit & 48), np.uint64(bit & 15)
     return int(2 * min(popcount(suit & _NEAR[size - 1, rank]), 3) + (suit & _NEAR[1, rank] != 0))

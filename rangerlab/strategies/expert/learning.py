@@ -18,10 +18,10 @@ from rangerlab.strategies.greedy import Greedy
 
 _GAMES = 256  # in one step
 _RATE = 0.004
-_DECAY = 0.05
+_DECAY = 0.01
 _EPSILON = 0.01
-_DOUBT = np.float32(0.05)  # cards whose gain is about this near the cut get most of the trials
-_STRAY = 0.1  # the share of ranges that are random or Greedy's, so that odd states are seen
+_DOUBT = np.float32(0.1)  # cards whose gain is about this near the cut get most of the trials
+_STRAY = 0.05  # the share of ranges that are random or Greedy's, so that odd states are seen
 _TRIALS, _LAST_TRIALS = 8, 48  # for each state, in the last turn but one and in the last
 
 
@@ -35,7 +35,7 @@ class Learner:
         self.brain = Brain(rules, (self._random.random(shape, np.float32) - 0.5) / 8, {})
         self._rate = _RATE
         if start:
-            # Undo the rounding's change of scale, and take smaller steps so as to keep what is known.
+            # Undo the rounding's change of scale, and take smaller steps to keep what is known.
             known = start.adapted(rules).weights
             scale = np.sqrt(np.abs(known[:, -1:]) / 64 + np.float32(1e-20))
             self.brain.weights[:, :-1] = known[:, :-1] * scale
@@ -81,7 +81,7 @@ class Learner:
         turn, cap, values = turn_of(states), self.rules.max_range, self.brain.gains(states)
         ranges, later = best_cards(values, cap), spec_of(self.rules).turns - 1 - turn
         # Trials are cheap near the end of a game, and the one opening state needs few.
-        count = _LAST_TRIALS if later == 0 else 1 if turn == 0 else _TRIALS // min(later, 4)
+        count = _LAST_TRIALS if later == 0 else 1 if turn == 0 else max(1, _TRIALS // min(later, 4))
         bits = share_out(doubts(values, cap, _DOUBT), count, self._random.random(len(states)))
         targets = take_or_skip(states, ranges, bits, self._decks(*bits.shape), policies)
         self.work += 2 * len(states) + bits.size // 8

@@ -121,7 +121,7 @@ def _pick(values: Gains, cap: int, keys: NDArray[np.uint32], ranges: Masks) -> N
             wanted |= (values[game, bit] > 0) << bit
             count += values[game, bit] > 0
         if count == 0:
-            wanted = 1 << np.argmax(values[game])
+            wanted = 1 << int(np.argmax(values[game]))
         elif count > cap:
             for bit in range(64):  # whole numbers, made distinct by the card's position
                 keys[0, bit] = np.int32(min(max(values[game, bit], _ZERO), 7) * 2**22) << 6 | bit

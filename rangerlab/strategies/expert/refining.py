@@ -42,7 +42,7 @@ def turns_after(state: State) -> int:
 def refine(
     state: State, brain: Brain, trials: int, seed: int, prior_error: float = PRIOR_ERROR
 ) -> Refined:
-    """Spend `trials` take-or-skip trials on a state. They depend on the seed and the state alone."""
+    """Spend `trials` take-or-skip trials on a state. Only the seed and the state set their luck."""
     one, cap = States.of(state), state.rules.max_range
     key = int(state_stream(masks_of(state), state.turn, np.uint64(seed)))
     prior = brain.gains(one)

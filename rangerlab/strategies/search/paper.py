@@ -1,4 +1,4 @@
-"""The paper's prunings. Each writes a state's candidate ranges to `out` and returns their number."""
+"""The paper's prunings. Each writes a state's candidate ranges to `out` and counts them."""
 
 import numpy as np
 from numpy.typing import NDArray

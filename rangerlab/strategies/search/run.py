@@ -99,7 +99,7 @@ class Search:
     @functools.cached_property
     def frame(self) -> "pd.DataFrame":
         """Each root range, best first: `visits`, `deals`, mean reward `value`, and its interval."""
-        import pandas as pd  # noqa: PLC0415  (playing needs no pandas)
+        import pandas as pd  # playing needs no pandas
 
         return pd.DataFrame(self.branches()).drop(columns="edge").set_index("name")
 
