@@ -81,6 +81,7 @@ THREE_CARD_READINGS: dict[str, Strategy] = {
     "rank and straight cards, then a made hand or a pair": Reading(_BY_TIERS, (*_MADE, RANK)),
     "rank or suit, then a made hand": Reading((RANK | SUIT,), _MADE),
     "rank or suit, then a made hand or a pair": Reading((RANK | SUIT,), (*_MADE, RANK)),
+    "rank or suit in both rounds": Reading((RANK | SUIT,)),
     "highest helpful cards, then a made hand": Reading((RANK | NEXT | NEAR | SUIT,), _MADE),
     "highest helpful cards, then a made hand or a pair": Reading(
         (RANK | NEXT | NEAR | SUIT,), (*_MADE, RANK)
