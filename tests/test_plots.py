@@ -102,6 +102,20 @@ def test_card_grid(ax):
     assert np.round(outlined).tolist() == [[12, 0], [11, 1]]
 
 
+def test_advice_writes_each_cards_change(ax):
+    advice = rl.advise(rl.State("Ts 9c", "7d 7c 4h 2s"))
+    assert plots.advice(advice, ax) is ax
+    numbers = {text.get_position(): float(text.get_text().replace("−", "-")) for text in ax.texts}
+    assert len(numbers) == 46
+    assert abs(numbers[9, 0]) == abs(round(100 * advice.changes[rl.cards("J♠")], 1))
+
+
+def test_search_tree_names_the_chosen_range(ax):
+    search = rl.SmartRanger(300).search(rl.State("Ts"))
+    assert plots.search_tree(search, ax) is ax
+    assert any(search.state.describe(search.range) in text.get_text() for text in ax.texts)
+
+
 def test_each_makes_its_own_axes_and_leaves_the_style_alone(table):
     style, swept = dict(mpl.rcParams), rl.sweep(GREEDY, {"dealer_min": [5]}, 10)
     made = [plots.win_rates(table), plots.differences(table), plots.card_grid()]

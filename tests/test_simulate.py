@@ -220,6 +220,11 @@ def raises_in_a_batch(states):
     return GREEDY.choose(states)
 
 
+class Subclass(rl.Strategy):
+    def choose(self, states):
+        return raises_in_a_batch.function(states)
+
+
 def batch_answering(mask):
     aces = int(rl.cards("A♠ A♥"))
     return rl.batched(lambda s: np.where(s.player == aces, np.uint64(mask), GREEDY.choose(s)))
@@ -237,6 +242,7 @@ def batch_answering(mask):
         (answering("kngs"), "kngs"),
         (answering(12), "rank or a mask"),
         (raises_in_a_batch, "KeyError"),
+        (Subclass(), "KeyError"),
         (batch_answering(0), "empty"),
         (batch_answering(2**63 + 1), "outside the deck"),
     ],

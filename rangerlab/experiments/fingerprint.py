@@ -94,10 +94,10 @@ def _object_parts(value: Any) -> list[Any]:
     if _library(kind.__module__) and hasattr(value, "__wrapped__"):  # cached or compiled
         return [value.__wrapped__]
     reducer = copyreg.dispatch_table.get(kind)
-    recipe: Any = reducer(value) if reducer else value.__reduce_ex__(4)
+    recipe = reducer(value) if reducer else value.__reduce_ex__(4)
     if isinstance(recipe, str):
         return [kind, recipe]
-    make, arguments, state, *items = (*recipe, None)
+    make, arguments, state, *items = list(recipe) + [None] * (5 - len(recipe))
     if isinstance(state, dict):  # what has been worked out so far is no part of its value
         cached = functools.cached_property
         state = {k: v for k, v in state.items() if not isinstance(getattr(kind, k, 0), cached)}

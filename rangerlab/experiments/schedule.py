@@ -82,14 +82,15 @@ def play_spans(
         receive(piece)
 
     # Time a few pieces here. The first may include compiling or loading, so it does not count.
+    # Plain Python is timed for longer, as a wrong guess could start processes for nothing.
+    python = any(isinstance(strategy, OneByOne) for strategy in job.strategies)
     for probe, span in enumerate(cutter):
         piece = job.play(*span, whole)
         finished(piece) if probe else receive(piece)
-        if probe and piece.seconds > _PROBE_SECONDS:
+        if probe and piece.seconds > _PROBE_SECONDS * (20 if python else 1):
             break
 
     # Kernels release the GIL, so threads serve them; plain Python needs processes.
-    python = any(isinstance(strategy, OneByOne) for strategy in job.strategies)
     slow = python and cutter.seconds_left > _PROCESS_SECONDS and _travels(job)
     prefer = "processes" if slow else "threads"
     backend = joblib.parallel.get_active_backend(prefer=prefer)[0]
