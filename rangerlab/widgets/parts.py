@@ -1,0 +1,105 @@
+"""The clickable grid, and a still picture of any board for pages that have no kernel."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import ipywidgets as ui
+
+from rangerlab.deck import Cards, display
+from rangerlab.deck.masks import RANK_MASKS, SUIT_MASKS
+from rangerlab.game.state import State
+
+# A board brings its own colours, so that it reads the same on any theme and in a report.
+STYLE = """<style>
+.rl-board {box-sizing:border-box;width:100%;max-width:46rem;padding:12px;border-radius:10px;
+  background:#12382e;font:14px/1.5 system-ui,sans-serif;display:flex;flex-direction:column;gap:8px}
+.rl-board, .rl-board .widget-html, .rl-board .widget-html .widget-html-content
+  {color:#fff;line-height:1.6;font-size:14px;margin:0}
+.rl-board .rl-row {display:flex;flex-wrap:wrap;gap:6px;align-items:center}
+.rl-board .rl-button {box-sizing:border-box;width:auto;height:auto;margin:0;padding:4px 12px;
+  border:0;border-radius:5px;background:#2c5a4d;color:#fff;font-size:13px;line-height:22px;
+  font-weight:400;text-align:center;white-space:nowrap}
+.rl-board .rl-button:disabled {opacity:.45}
+.rl-board .rl-grid {display:grid;grid-template-columns:repeat(14,minmax(0,1fr));gap:min(3px,.3vw)}
+.rl-board .rl-grid > br {display:none}
+.rl-board .rl-grid .rl-button {width:100%;padding:5px 0;font-size:min(13px,2.3vw);
+  font-weight:600;opacity:1;text-overflow:clip}
+.rl-board .rl-card {background:#fff;color:#1a1a1a}
+.rl-board .rl-red {color:#b3261e}
+.rl-board .rl-on {background:#ffd966}
+.rl-board .rl-on:not(.rl-red) {color:#1a1a1a}
+.rl-board .rl-mine {background:#0072b2;color:#fff}
+.rl-board .rl-theirs {background:#3c4643;color:#c9d1ce;text-decoration:line-through}
+.rl-board .rl-absent {visibility:hidden}
+.rl-board .rl-advised {background-image:linear-gradient(to top,#b0308f 5px,transparent 5px)}
+.rl-board .rl-warning {color:#ffd966}
+.rl-board .rl-who {display:inline-block;min-width:5.5em;color:#b9cfc8}
+</style>"""
+
+
+def styled(widget: Any, *classes: str) -> Any:
+    """Give a widget exactly these CSS classes, in one message."""
+    widget._dom_classes = tuple(f"rl-{name}" for name in classes)
+    return widget
+
+
+def button(label: str, action: Callable[[], None], tooltip: str = "") -> Any:
+    """A button that calls `action`."""
+    made = styled(ui.Button(description=label, tooltip=tooltip), "button")
+    made.on_click(lambda _: action())
+    return made
+
+
+class CardGrid:
+    """A button for each card, rank and suit. `buttons` holds them by the cards they stand for."""
+
+    def __init__(self, click: Callable[[Cards], None]) -> None:
+        self.buttons: dict[Cards, Any] = {}
+
+        def add(mask: int, label: str, tooltip: str = "") -> Any:
+            group = Cards.from_mask(mask)
+            self.buttons[group] = button(label, lambda: click(group), tooltip)
+            return self.buttons[group]
+
+        cells = [ui.HTML()]
+        for rank, name in zip(RANK_MASKS, display.RANK_NAMES, strict=True):
+            cells.append(add(rank, name, f"Every {name}"))
+        for suit, symbol in zip(SUIT_MASKS[::-1], display.SUIT_SYMBOLS[::-1], strict=True):
+            cells.append(add(suit, symbol, f"Every {symbol}"))
+            cells += [add(rank & suit, display.text(rank & suit)) for rank in RANK_MASKS]
+        self.widget = styled(ui.GridBox(cells), "grid")
+
+    def show(self, state: State, seat: int, wanted: Cards, advised: Cards) -> None:
+        """Colour each card by where it is, as the holder of `seat` sees it."""
+        marks = {
+            "red": Cards("hearts, diamonds"),
+            "on": wanted,
+            "advised": advised,
+            "mine": state.hands[seat],
+            "theirs": state.rules.deck - state.unseen - state.hands[seat],
+            "absent": "2-A" - state.rules.deck,
+        }
+        for card in Cards("2-A"):
+            classes = [name for name, marked in marks.items() if card <= marked]
+            styled(self.buttons[card], "button", "card", *classes)
+
+
+def still(widget: Any) -> str:
+    """A widget as it looks now, in plain HTML.
+
+    Jupyter drops the style sheet of a notebook that it has not run yet. The tags and line breaks
+    keep the board readable then.
+    """
+    classes, tag = widget._dom_classes, "div"
+    if isinstance(widget, ui.Button):
+        inner = escape(widget.description)
+        tag = "b" if "rl-on" in classes else "s" if "rl-theirs" in classes else "span"
+    elif isinstance(widget, ui.HTML):
+        inner = widget.value
+    else:
+        parts = list(map(still, widget.children))
+        if isinstance(widget, ui.GridBox):
+            parts = [part + "<br>" * (i % 14 == 13) for i, part in enumerate(parts)]
+        inner = " ".join(parts)
+    return f'<{tag} class="{" ".join(classes)}">{inner}</{tag}>'
