@@ -110,7 +110,7 @@ def test_advise_at_a_table(result):
 
 def test_train_then_use_the_file(result, run):
     rules = "--set 'deck=Q-A' --set max_range=3 --set dealer_min=3"
-    assert result(f"train {rules} --out small.npz")["file"] == "small.npz"
+    assert result(f"train {rules} --effort .002 --out small.npz")["file"] == "small.npz"
     expert, small = (
         rl.Expert.load("small.npz"),
         rl.THREE_CARD.replace(deck="Q-A", max_range=3, dealer_min=3),
@@ -165,6 +165,10 @@ def test_a_large_seed_keeps_every_digit():
         ("advise --expert missing.npz", "missing.npz"),
         ("train", "--out"),
         ("train --out mine.txt", "--force"),
+        ("train --out new.npz --effort 0", "effort must be"),
+        ("train --out new.npz --effort 0,5", "not a number"),
+        ("train --out new.npz --against greedy", "solitaire"),
+        ("report --scale 1.000", "thousand"),
         ("train --out .", "folder"),
         ("report --scale nan", "scale"),
         ("report --scale 0", "scale"),

@@ -80,7 +80,8 @@ def train(options: Namespace) -> Result:
     """Train an expert and save it."""
     rules = _rules(options)
     _check_new(options.out, options.force)
-    rl.train(rules, seed=options.seed).save(options.out)
+    against = None if options.against is None else _strategy(options.against)
+    rl.train(rules, options.seed, effort=options.effort, against=against).save(options.out)
     text = f"Saved an expert for {rules} in {options.out}"
     return text, {"file": str(options.out), **_source(rules, options.seed)}
 
@@ -138,7 +139,7 @@ def _strategy(text: str) -> Any:
         kind = getattr(rl, known)
         # A comma before a digit is part of a number, as in iterations=10,000.
         chosen = settings(re.split(r",(?!\d)", given) if given else ())
-        allowed = [field.name for field in fields(kind) if field.init]
+        allowed = [field.name for field in fields(kind) if field.init and field.name != "brain"]
         for option in chosen.keys() - allowed:
             raise ValueError(
                 f"{name} has no option {option!r}; it has {', '.join(allowed) or 'none'}"

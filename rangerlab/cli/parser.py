@@ -5,7 +5,7 @@ import textwrap
 from typing import Any, NoReturn
 
 from rangerlab import __version__
-from rangerlab.cli.values import path, whole
+from rangerlab.cli.values import factor, path, whole
 
 GAMES = ("three-card", "five-card", "two-player")
 
@@ -126,11 +126,18 @@ def _train(commands: Any) -> Any:
         commands,
         "train",
         "train an expert for your own rules",
-        "It takes a few minutes. Give the file to simulate or advise with the same rules.",
+        "It takes about two minutes. Give the file to simulate or advise with the same rules.",
         "--set dealer_min=7 --out seven.npz",
+        "--rules two-player --against greedy --effort 0.1 --out exploiter.npz",
     )
     parser.add_argument("--out", type=path, required=True, metavar="FILE", help="the file to write")
     _game_options(parser)
+    parser.add_argument(
+        "--effort", type=factor, default=1.0, metavar="X", help="train X times as long (default: 1)"
+    )
+    parser.add_argument(
+        "--against", metavar="STRATEGY", help="at a table, learn to beat this strategy above all"
+    )
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
     return parser
 
@@ -160,7 +167,7 @@ def _report(commands: Any) -> Any:
         "(default: report, or NAME.html for one notebook of your own)",
     )
     parser.add_argument(
-        "--scale", type=float, default=1.0, metavar="N", help="multiply the sample sizes by N"
+        "--scale", type=factor, default=1.0, metavar="N", help="multiply the sample sizes by N"
     )
     parser.add_argument("--figures", type=path, metavar="DIR", help="copy the figures here too")
     parser.add_argument(

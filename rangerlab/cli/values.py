@@ -22,6 +22,17 @@ def whole(text: str) -> int:
     raise ArgumentTypeError(f"{text!r} is not a whole number such as 2000, 2,000 or 2e3")
 
 
+def factor(text: str) -> float:
+    """Read a multiplier such as 0.1, 10 or 1,000. Not 1.000, which some write for a thousand."""
+    try:
+        value = _value(text.strip())
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+    if isinstance(value, bool | str):
+        raise ArgumentTypeError(f"{text!r} is not a number such as 0.1 or 10")
+    return float(value)
+
+
 def path(text: str) -> Path:
     """Read a path. An empty one, as from an unset shell variable, is not the current folder."""
     if not text.strip():
