@@ -1,0 +1,246 @@
+"""Chinese Poker, against brute force over all 72,072 settings with an evaluator of its own."""
+
+import functools
+import pickle
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rangerlab as rl
+from rangerlab.chinese import Sample, Setting
+from rangerlab.chinese.candidates import levels_of
+from rangerlab.index import ScanIndex, random_hands
+
+HAND = "As Ah Kd Kc Qs Js 9s 8d 7c 6h 5s 5d 2c"
+ODD_HANDS = [
+    rl.cards("♠"),
+    rl.cards("Q-A, 2c"),
+    rl.cards("As Ah Ad Ks Kh Kd Qs Qh Qd Js Jh Jd 2c"),
+    rl.cards("As Ah Ks Kh Qs Qh Js Jh Ts Th 9s 9h 8d"),
+    rl.cards("As 2h 3d 4c 5s 6h 7d 8c 9s Th Jd Qc Ks"),
+]
+
+
+@functools.cache
+def value(row):
+    """A row's strength, by the rule book. Digits: the category, then ranks; missing ones are 0."""
+    bits = [bit for bit in range(64) if row >> bit & 1]
+    groups = sorted(
+        ((n, rank) for rank, n in Counter(b % 16 + 2 for b in bits).items()), reverse=True
+    )
+    shape, ranks = [n for n, _ in groups], [rank for _, rank in groups]
+    ranks = [5, 4, 3, 2, 1] if ranks == [14, 5, 4, 3, 2] else ranks
+    straight = len(ranks) == 5 and ranks[0] - ranks[4] == 4
+    flush = len(bits) == 5 and len({bit // 16 for bit in bits}) == 1
+    kinds = [True, shape[0] == 2, shape[:2] == [2, 2], shape[0] == 3, straight, flush]
+    kinds += [shape == [3, 2], shape[0] == 4, straight and flush]
+    digits = [max(i for i, holds in enumerate(kinds) if holds), *ranks, 0, 0, 0, 0][:6]
+    return int.from_bytes(bytes(digits))
+
+
+def values(rows):
+    return [value(int(row)) for row in rows]
+
+
+@functools.cache
+def legal_settings(hand):
+    singles, every = [int(card) for card in hand], []
+    for front in map(sum, combinations(singles, 3)):
+        for middle in map(sum, combinations([c for c in singles if not c & front], 5)):
+            every.append((value(front), value(middle), value(int(hand) - front - middle)))
+    assert len(every) == 72_072
+    return np.array(sorted({(f, m, b) for f, m, b in every if f <= m <= b}))
+
+
+def outcomes(mine, theirs, scoring):
+    won = sum((mine[:, None, row] > theirs[:, row]).astype(np.int8) for row in range(3))
+    lost = sum((mine[:, None, row] < theirs[:, row]).astype(np.int8) for row in range(3))
+    if scoring == "1-6":
+        return np.where(won == 3, 6, np.where(lost == 3, -6, won - lost))
+    return won - lost + (won > 1) - (lost > 1)
+
+
+def opponents(sample, hand):
+    positions = np.flatnonzero(sample.hands & np.uint64(int(hand)) == 0)
+    return positions, np.array([values(sample[i]) for i in positions])
+
+
+def rows_of(table):
+    return np.array([values(row) for row in table[["front", "middle", "back"]].to_numpy()])
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return Sample.generate(12_010, seed=1)
+
+
+def test_fronts_and_five_card_rows_share_one_scale():
+    rows = np.append(random_hands(4000, 3), random_hands(4000, 5, without="2-6"))
+    rows = np.append(rows, random_hands(4000, 5, without="7-Q, ♥, ♦"))
+    ours = np.unique(levels_of(rows), return_inverse=True)[1]
+    assert np.array_equal(ours, np.unique(values(rows), return_inverse=True)[1])
+
+
+@pytest.mark.parametrize(
+    "hand", [*ODD_HANDS, *map(rl.Cards.from_mask, random_hands(6, seed=2))], ids=str
+)
+def test_the_choice_is_the_best_of_all_settings(sample, hand):
+    legal, (positions, theirs) = legal_settings(hand), opponents(sample, hand)
+    for scoring in "1-6", "2-4":
+        table = sample.best_settings(hand, top=None, scoring=scoring)
+        assert table.points[0] == pytest.approx(outcomes(legal, theirs, scoring).mean(axis=1).max())
+        ours = outcomes(rows_of(table), theirs, scoring)
+        assert np.allclose(table.points, ours.mean(axis=1))
+        assert table.points.is_monotonic_decreasing
+        assert table.attrs["opponents"] == len(positions)
+
+        # The 24 copies of a deal are one observation.
+        deals = np.unique(positions // 24, return_inverse=True)[1]
+        sums = np.bincount(deals, ours[0] - ours[0].mean())
+        error = np.sqrt(len(sums) * sums.var(ddof=1)) / len(positions)
+        assert table.error[0] == pytest.approx(error)
+        assert sample.score(table.iloc[0], scoring=scoring) == pytest.approx(
+            (table.points[0], error)
+        )
+
+    # What is listed is legal and covers every legal setting, and nothing listed covers another.
+    listed = rows_of(table)
+    assert {tuple(row) for row in listed} <= {tuple(row) for row in legal}
+    assert (listed[:, None] >= legal).all(axis=2).any(axis=0).all()
+    assert (listed[:, None] >= listed).all(axis=2).sum() == len(listed)
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32))
+def test_listed_settings_use_the_hands_cards(sample, seed):
+    hand = rl.Cards.from_mask(random_hands(1, seed=seed)[0])
+    for row in sample.best_settings(hand).itertuples():
+        assert Setting(row.front, row.middle, row.back).cards == hand
+
+
+def test_error_bars_match_the_spread_between_samples():
+    setting = Setting("5s 5d 2c", "Kd Kc 8d 7c 6h", "As Ah Qs Js 9s")
+    runs = np.array([Sample.generate(4800, seed=s, rounds=0).score(setting) for s in range(60)])
+    assert runs[:, 0].std(ddof=1) / runs[:, 1].mean() == pytest.approx(1, abs=0.25)
+
+
+MINE = Setting("Qs Qh 2c", "Ks Kh 7d 4c 3c", "Ad Jd 9d 5d 2d")
+
+
+@pytest.mark.parametrize(
+    ("theirs", "one_six", "two_four"),
+    [
+        (("3s 4s 6h", "8s 8h 2s 5c 6c", "Ts Th Tc 7s 9s"), 6, 4),
+        (("3s 4s 6h", "8s 8h 2s 5c 6c", "Ts Th Tc 7s 7h"), 1, 2),
+        (("3s 4s 6h", "8s 8h 5s 5c 6c", "Ts Th Tc 7s 7h"), -1, -2),
+        (("As Ah 6h", "8s 8h 5s 5c 6c", "Ts Th Tc 7s 7h"), -6, -4),
+        (("Qd Qc 2s", "Kd Kc 7s 4s 3s", "Ah Jh 9h 5h 2h"), 0, 0),
+        (("Qd Qc 2s", "Kd Kc 7s 4s 3s", "Ts Th Tc 8s 9s"), 1, 1),
+        (("Qd Qc 2s", "Kd Kc 6s 4s 3s", "Ts Th Tc 8s 9s"), 2, 3),
+        (("Qd Qc 2s", "Kd Kc 8h 4s 3s", "Ts Th Tc 8s 9s"), 0, 0),
+    ],
+)
+def test_scoring_with_and_without_tied_rows(theirs, one_six, two_four):
+    for scoring, points in ("1-6", one_six), ("2-4", two_four):
+        assert MINE.points(Setting(*theirs), scoring) == points
+        assert Setting(*theirs).points(MINE, scoring) == -points
+        assert Sample([theirs], scoring=scoring).score(MINE) == (points, np.inf)
+
+
+def test_sums_do_not_overflow_against_many_heavy_deals():
+    weak, many = Sample([("3s 4s 6h", "8s 8h 2s 5c 6c", "Ts Th Tc 7s 9s")]), Sample([])
+    many._hold(np.tile(weak._rows, (9000, 1)), 24 * 9000, 24)
+    many._index = ScanIndex(np.zeros(24 * 9000, np.uint64))  # every copy is an opponent
+    assert many.score(MINE) == (6, 0)
+
+
+@pytest.mark.parametrize(
+    ("rows", "words"),
+    [
+        (("Qs Qh 9c", "Qd Qc 8d 4c 3c", "As Ah Ad 5d 2d"), "foul: the front"),
+        (("4s 3h 2c", "As Ah Ad 5d 2d", "Qd Qc 8d 4c 3c"), "foul: the middle"),
+        (("4s 3h", "Qd Qc 8d 4c 3c", "As Ah Ad 5d 2d"), "front takes 3"),
+        (("4s 3h 2d", "Qd Qc 8d 4c 3c", "As Ah Ad 5d 2d"), "2♦ cannot be in two"),
+    ],
+)
+def test_illegal_settings_are_refused(rows, words):
+    for call in lambda: Setting(*rows), lambda: Sample([rows]):
+        with pytest.raises(ValueError, match=words):
+            call()
+
+
+def test_a_front_counts_no_straight_or_flush_and_its_missing_kickers_are_lowest():
+    assert "high card" in repr(Setting("4s 3s 2s", "7d 5c 4c 3c 2c", "8d 5d 4d 3d 2h"))
+    setting = Setting("Qs Qh 9c", "Qd Qc 9d 3c 2c", "As Ah Ad 5d 2d")
+    assert setting._repr_html_().count("one pair") == 2
+
+
+def test_a_sample_holds_each_deal_in_every_order_of_suits(sample):
+    assert len(sample) == len(sample.hands) == 12_010
+    assert np.array_equal(sample.hands[::24], random_hands(501, seed=1))
+    assert len({tuple(values(sample[i])) for i in range(24)}) == 1
+    assert len(set(sample.hands[:24].tolist())) == 24
+    for i in 0, 23, 24, 777, -1:
+        assert int(sample[i].cards) == sample.hands[i]
+    assert len(list(Sample.generate(30, rounds=0))) == 30
+
+
+def test_improving_sets_each_hand_at_its_best_and_wins_against_strangers(sample):
+    first = Sample.generate(4800, seed=3, rounds=0)
+    second = first.improve()
+    assert np.array_equal(first.hands, second.hands)
+    for i in range(0, 480, 24):
+        assert values(first[i])[2] == value(int(rl.best_hand(first[i].cards).cards))
+        assert first.score(second[i])[0] == first.best_settings(first[i].cards).points[0]
+    after = second.against(sample)
+    gain = after - first.against(sample)
+    assert after[3] == sample.score(second[72])[0]
+    assert gain.mean() > 3 * gain.std() / len(gain) ** 0.5
+
+
+def test_a_seed_gives_one_sample_on_any_number_of_threads():
+    one, three = (Sample.generate(4000, seed=4, scoring="2-4", n_jobs=n) for n in (1, 3))
+    assert np.array_equal(one._rows, three._rows)
+    assert one.best_settings(HAND).equals(pickle.loads(pickle.dumps(three)).best_settings(HAND))
+
+
+def test_a_hand_goes_in_as_text_a_list_or_cards(sample):
+    table = sample.best_settings(HAND)
+    assert list(table) == ["front", "middle", "back", "points", "error"]
+    assert len(table) == 5
+    for form in HAND.split(), rl.cards(HAND):
+        assert sample.best_settings(form).equals(table)
+
+
+def test_it_says_so_when_there_is_no_opponent():
+    for lonely in Sample([MINE]), Sample([]):
+        with pytest.raises(ValueError, match=r"no hand in the sample .* is disjoint"):
+            lonely.best_settings(MINE.cards)
+        assert list(lonely.improve()) == list(lonely)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda s: s.best_settings("As Kd"), ValueError, "13 cards, not the 2"),
+        (lambda s: s.best_settings(HAND + " 3c"), ValueError, "not the 14"),
+        (lambda s: s.best_settings(HAND, top=0), ValueError, "top"),
+        (lambda s: s.best_settings(HAND, scoring="1-3"), ValueError, "scoring"),
+        (lambda s: s.score(HAND), TypeError, "front, middle, back"),
+        (lambda s: s.against([MINE]), TypeError, "another Sample"),
+        (lambda s: s[len(s)], IndexError, "no hand"),
+        (lambda s: MINE.points(MINE), ValueError, "both hands"),
+        (lambda s: Sample(1000), TypeError, "generate"),
+        (lambda s: Sample.generate(0), ValueError, "size"),
+        (lambda s: Sample.generate(10**9), ValueError, "size"),
+        (lambda s: Sample.generate(24, seed=-1), ValueError, "seed"),
+        (lambda s: Sample.generate(24, rounds=-1), ValueError, "rounds"),
+    ],
+)
+def test_bad_input_is_refused(sample, call, error, words):
+    with pytest.raises(error, match=words):
+        call(sample)
