@@ -243,6 +243,14 @@ def test_solve_against_brute_force_in_every_state(rules):
                 assert brute.asking(player, dealer, state.legal(solution(state))) == expected
 
 
+def test_a_solutions_changes_are_those_of_the_last_round():
+    rules = THREE_CARD.replace(deck="Tc Td Jc Jd Qc Qd Kc Kd Ac Ad", max_range=3)
+    solution, state = solve(rules), State("Qd Kc", "Ac", rules)
+    expected = last_round_changes(state, solution(state))
+    assert any(expected.values())
+    assert solution.changes(state) == pytest.approx(expected, abs=1e-12)
+
+
 def test_a_solution_survives_pickling():
     solution = solve(SMALL_GAMES[0])
     copy = pickle.loads(pickle.dumps(solution))

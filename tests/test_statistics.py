@@ -35,6 +35,14 @@ def test_the_wilson_interval_is_scipys(games):
         assert rate.error > 0
 
 
+def test_impossible_samples_are_refused():
+    for wins, games, cause in [(5, 0, "games"), (7, 5, "wins"), (-1, 5, "wins")]:
+        with pytest.raises(ValueError, match=f"{cause} must be"):
+            proportion(wins, games)
+    with pytest.raises(ValueError, match=r"value|empty"):
+        mean([])
+
+
 def test_no_games_say_nothing():
     assert np.array(wilson([0, 5], [0, 10]))[:, 0].tolist() == [0, 1]
 
