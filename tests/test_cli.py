@@ -91,6 +91,11 @@ def test_simulate_compares_and_seats(result):
     assert tuple(got["wins"]) == rl.simulate([rl.Greedy()] * 3, rules=rules).wins
 
 
+def test_a_strategy_reads_back_as_it_is_printed(result):
+    printed = repr(rl.MCTS(50, pruning="unions"))
+    assert result(f'simulate "{printed}" --games 3')["strategies"] == [printed]
+
+
 def test_advise(result):
     got = result("advise --player Ts --player 9c --dealer 7d 7c 4h 2s --range 'J, 8'")
     advice = rl.advise(rl.State("Ts 9c", "7d 7c 4h 2s"))
@@ -142,7 +147,11 @@ def test_a_large_seed_keeps_every_digit():
         ("simulate --games 0", "games must be"),
         ("simulate --games 1e99", "games must be"),
         ("simulate --seed -1", "seed must be"),
-        ("simulate --jobs 0", "n_jobs"),
+        ("simulate --jobs 0", "--jobs must be"),
+        ("simulate --games 1e12 --csv all.csv", "without --csv"),
+        ("simulate greedy greedy", "name each once"),
+        ("simulate expert --set dealer_min=7", "with rangerlab train"),
+        ("simulate --set hand_size=5", "--rules five-card"),
         ("simulate clever", "not greedy"),
         ("simulate mcts:depth=3", "no option 'depth'"),
         ("simulate mcts:iterations=2.000", "thousand"),

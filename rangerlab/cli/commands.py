@@ -134,11 +134,12 @@ def _state(options: Namespace, rules: "rl.Rules") -> "rl.State":
 
 
 def _strategy(text: str) -> Any:
-    name, _, given = text.partition(":")
-    if known := _STRATEGIES.get(re.sub(r"[-_ ]|\(\)", "", name.lower())):
+    # Results print a strategy as MCTS(pruning='unions'), and that reads back too.
+    name, _, given = re.sub(r"^([\w -]+)\((.*)\)$", r"\1:\2", text.strip()).partition(":")
+    if known := _STRATEGIES.get(re.sub(r"[-_ ]", "", name.lower())):
         kind = getattr(rl, known)
         # A comma before a digit is part of a number, as in iterations=10,000.
-        chosen = settings(re.split(r",(?!\d)", given) if given else ())
+        chosen = settings(re.split(r",(?!\d)", given.replace("'", "")) if given else ())
         allowed = [field.name for field in fields(kind) if field.init and field.name != "brain"]
         for option in chosen.keys() - allowed:
             raise ValueError(

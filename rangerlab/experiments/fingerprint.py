@@ -93,7 +93,7 @@ def _object_parts(value: Any) -> list[Any]:
     kind = type(value)
     if _library(kind.__module__) and hasattr(value, "__wrapped__"):  # cached or compiled
         return [value.__wrapped__]
-    reducer = copyreg.dispatch_table.get(kind)
+    reducer: Any = copyreg.dispatch_table.get(kind)
     recipe = reducer(value) if reducer else value.__reduce_ex__(4)
     if isinstance(recipe, str):
         return [kind, recipe]

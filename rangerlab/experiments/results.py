@@ -91,9 +91,6 @@ class Results:
     def frame(self) -> pd.DataFrame:
         """A row for each game: each hand with its score and category, and the outcome."""
         whole, size, wheel = self._kept(), self.rules.hand_size, self.rules.wheel
-        checks.fits_in_memory(
-            "this frame", self.games * (17 * len(self._names) + 4), "use histogram()"
-        )
         columns: dict[str, Any] = {}
         for name, masks in zip(self._names, whole.hands, strict=True):
             points, kinds = np.empty(self.games), np.empty(self.games, np.int8)

@@ -58,9 +58,9 @@ def run_jobs(
 ) -> Generator[Results, None, None]:
     """Check every job, and then play one after another under one progress bar."""
     games, workers = checks.whole("games", games, 1, MAX_GAMES), check_jobs(n_jobs)
-    # A comparison holds its baseline and the last run while it plays the next.
-    size = games * max(job.bytes_a_game for job in jobs) * min(3, len(jobs))
-    advice = "use simulate with keep_games=False, or sweep, which keep none"
+    # A frame more than doubles a run, and a comparison holds up to three runs.
+    size = games * max(job.bytes_a_game for job in jobs) * (2.2 if len(jobs) == 1 else 3)
+    advice = "simulate each strategy with keep_games=False"
     checks.fits_in_memory(f"keeping {games:,} games", size, advice)
     stores = [None if checkpoint is None else Checkpoint(checkpoint, job, games) for job in jobs]
     with progress_bar(games * len(jobs), "games", progress) as bar:
