@@ -213,13 +213,14 @@ def card_grid(
 
 
 def advice(advised: Advice, ax: Axes | None = None) -> Axes:
-    """The result of `advise` on the card grid, with each card's change in percentage points."""
+    """The result of `advise` on the card grid, with the points that each card adds."""
     if not isinstance(advised, Advice):
         raise TypeError(f"expected the result of advise(state), not {advised!r}")
-    points = {card: 100 * change for card, change in advised.changes.items()}
+    changes = advised.changes.items()
+    points = {card: (-100 if card <= advised.range else 100) * change for card, change in changes}
     title = (
         f"The outlined range wins {advised.win_probability!r}\n"
-        "Numbers: the change in points if that card is dropped or added"
+        "Each card shows the points that it adds to the range, or would add"
     )
     return card_grid(points, ax or _axes(None, (7.5, 3)), range=advised.range, label=title)
 

@@ -18,8 +18,9 @@ from rangerlab.strategies.greedy import Greedy
 
 _GAMES = 256  # in one step
 _RATE = 0.004
-_DECAY = 0.01
-_EPSILON = 0.01
+_DECAY = np.float32(0.01)
+_EPSILON = np.float32(0.01)
+_MEMORY = 0.002  # the weight of the newest squared slope, once there have been many
 _DOUBT = np.float32(0.1)  # cards whose gain is about this near the cut get most of the trials
 _STRAY = 0.05  # the share of ranges that are random or Greedy's, so that odd states are seen
 _TRIALS, _LAST_TRIALS = 8, 48  # for each state, in the last turn but one and in the last
@@ -42,6 +43,7 @@ class Learner:
             self.brain.weights[:, -1:] = known[:, -1:] / scale
             self._rate /= 4
         self._slope, self._moments = aligned(*shape[1:]), np.zeros((2, *shape), np.float32)
+        self._steps = [0] * shape[0]
         self._used = np.full(shape[:2], start is not None)
 
     def policy(self, states: States) -> Masks:
@@ -83,32 +85,27 @@ class Learner:
         # Trials are cheap near the end of a game, and the one opening state needs few.
         count = _LAST_TRIALS if later == 0 else 1 if turn == 0 else max(1, _TRIALS // min(later, 4))
         bits = share_out(doubts(values, cap, _DOUBT), count, self._random.random(len(states)))
-        targets = take_or_skip(states, ranges, bits, self._decks(*bits.shape), policies)
+        targets = take_or_skip(states, values, bits, self._decks(*bits.shape), policies)
         self.work += 2 * len(states) + bits.size // 8
 
         index = stage(turn, self.rules)
         weights, moments = self.brain.weights[index], self._moments[:, index]
         gradient(weights, states, bits, targets, self._slope)
         arrays = (array.ravel() for array in (weights, self._slope, *moments))
-        _adam(*arrays, *np.array([rate, _DECAY, _EPSILON], np.float32))
+        self._steps[index] += 1
+        _adam(*arrays, np.float32(rate), np.float32(max(1 / self._steps[index], _MEMORY)))
         return ranges
 
 
 @kernel
 def _adam(
-    weights: Weights,
-    slope: Weights,
-    first: Weights,
-    second: Weights,
-    rate: Any,
-    decay: Any,
-    floor: Any,
+    weights: Weights, slope: Weights, first: Weights, second: Weights, rate: Any, blend: Any
 ) -> None:
     """One step of Adam with weight decay. It clears `slope`."""
     for i in range(len(weights)):
         # The tiny constants keep the moments of idle rows clear of slow, denormal numbers.
         first[i] += np.float32(0.1) * (slope[i] - first[i]) + np.float32(1e-20)
         moving = np.float32((second[i] > np.float32(1e-20)) | (slope[i] != 0))
-        second[i] += np.float32(0.002) * (slope[i] * slope[i] - second[i]) * moving
-        weights[i] -= rate * (first[i] / (np.sqrt(second[i]) + floor) + decay * weights[i])
+        second[i] += blend * (slope[i] * slope[i] - second[i]) * moving
+        weights[i] -= rate * (first[i] / (np.sqrt(second[i]) + _EPSILON) + _DECAY * weights[i])
         slope[i] = 0

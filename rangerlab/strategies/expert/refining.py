@@ -54,7 +54,7 @@ def refine(
     for done in range(0, trials, step):
         weights = doubts(values, cap, errors.astype(np.float32))
         bits = share_out(weights, min(step, trials - done), np.array([0.5]))
-        found = take_or_skip(one, wanted, bits, decks(key, done, bits.size), policies)
+        found = take_or_skip(one, values, bits, decks(key, done, bits.size), policies)
         for tally, power in zip((counts, sums, squares), (None, found, found * found), strict=True):
             tally += np.bincount(bits[0], None if power is None else power[0], 64)
         # Two imagined trials keep a run of equal results from looking certain.

@@ -6,7 +6,7 @@ from rangerlab.game.rules import Rules
 from rangerlab.strategies.expert.expert import SHIPPED, WEIGHTS
 from rangerlab.strategies.expert.training import train
 
-_EFFORTS = {"three_card": 2, "five_card": 8, "five_card_dealer_8": 4, "two_player": 5}
+_EFFORTS = {"three_card": 3, "five_card": 10, "five_card_dealer_8": 5, "two_player": 5}
 
 
 def rebuild(rules: Rules) -> None:

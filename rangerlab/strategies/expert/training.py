@@ -25,7 +25,7 @@ def train(
     """Train an Expert by self-play. The same arguments give the same weights on any machine.
 
     Args:
-        effort: how long to train; 1 takes about two minutes on one core, for any rules.
+        effort: how long to train; 1 takes a minute or two on one core, for any rules.
         start: an Expert to go on from, perhaps one for other rules with the same hand size.
         against: at a table, learn each seat's best response to this strategy instead.
         progress: show a bar always, never, or (by default) on long work.

@@ -13,7 +13,7 @@ from rangerlab.game.engine import Games, Policy, Streams
 from rangerlab.game.moves import deal, give, hands_of, seats_at, unseen_cards
 from rangerlab.game.rules import Spec, spec_of
 from rangerlab.game.state import States, seats_of, turn_of
-from rangerlab.strategies.expert.network import SEEN, Gains
+from rangerlab.strategies.expert.network import SEEN, Gains, best_cards
 
 _LEAP = np.uint64((int(STEP) << 32) % 2**64)  # far enough along a stream to be another deck
 _ENDINGS = 6  # the last turn is cheap to deal again once its range is known
@@ -65,19 +65,23 @@ def chances(
 
 
 def take_or_skip(
-    states: States, ranges: Masks, bits: Any, streams: Streams, policies: Sequence[Policy]
+    states: States, values: Gains, bits: Any, streams: Streams, policies: Sequence[Policy]
 ) -> NDArray[np.float32]:
     """For each card `bits[state, k]`, one sample of the mover's gain from taking it.
 
-    Skipping means that the card misses and dealing goes on under the rest of the state's range.
-    `streams` has one deck for each card.
+    Skipping means that the card misses, and dealing goes on under the rest of the range that
+    `values` call for. A full range first gives up its weakest card to let an outsider in, or the
+    cards already in it would look better than they are. `streams` has one deck for each card.
     """
     turn, rules, decks = turn_of(states), states.rules, streams.ravel()
     forks = np.empty((len(states.hands), 2 * bits.size), np.uint64)
+    ranges = np.zeros((2, len(states)), np.uint64)
+    for dropped in range(min(2, rules.max_range)):
+        ranges[dropped] = best_cards(values, rules.max_range - dropped)
     _fork(states.hands, ranges, bits, decks, turn, spec_of(rules), forks)
     later = leap(np.tile(decks, 2), turn + 1)
-    values = chances(States(forks, turn + 1, rules), later, policies, seats_of(turn, rules)[0])
-    return (values[: bits.size] - values[bits.size :]).reshape(bits.shape)
+    worth = chances(States(forks, turn + 1, rules), later, policies, seats_of(turn, rules)[0])
+    return (worth[: bits.size] - worth[bits.size :]).reshape(bits.shape)
 
 
 @kernel
@@ -91,7 +95,8 @@ def _fork(
         unseen = unseen_cards(before, spec)
         for probe in range(probes):
             i, card = game * probes + probe, 1 << bits[game, probe]
-            rest, stream, hit, missed = np.int64(ranges[game]) & ~card, streams[i], 0, 0
+            outsider = int(np.int64(ranges[0, game]) & card == 0)
+            rest, stream, hit, missed = np.int64(ranges[outsider, game]) & ~card, streams[i], 0, 0
             # The misses before a hit do not depend on which card hits, so any hit stands for ours.
             while not hit:
                 hit, missed, stream = deal(rest | card, unseen, stream, spec.draws)

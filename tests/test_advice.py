@@ -1,0 +1,123 @@
+"""`win_probability` and `advise`, against exact values and against each other."""
+
+import csv
+from itertools import combinations
+from pathlib import Path
+
+import plain
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rangerlab as rl
+
+SMALL = rl.THREE_CARD.replace(deck="Tc Td Jc Jd Qc Qd Kc Kd Ac Ad", max_range=3)
+THREAT = rl.State("10♠", "7♦ 7♣ 4♥")
+
+
+def test_the_last_round_is_exact():
+    with (Path(__file__).parent / "data" / "last_round.csv").open() as file:
+        for row in csv.DictReader(file):
+            value = rl.win_probability(rl.State(row["player"], row["dealer"]), row["range"])
+            assert (value, value.error) == (pytest.approx(float(row["probability"]), abs=1e-9), 0)
+
+
+def test_an_estimate_follows_the_chosen_continuation():
+    greedy = rl.win_probability(THREAT, "7, 9-Q", then=rl.Greedy(), games=400_000)
+    assert greedy == pytest.approx(0.4767, abs=3 * greedy.error + 0.0004)
+    assert rl.win_probability(THREAT, "7, 9-Q").interval[0] > greedy.interval[1]
+    assert rl.win_probability(THREAT, "7, 9-Q", lambda state: "2", games=200) < 0.2
+
+
+def test_an_estimate_is_seeded_and_agrees_with_the_solution():
+    state = rl.State("Qc", "Td", SMALL)
+    one, again, other = (rl.win_probability(state, "J", seed=seed) for seed in (1, 1, 2))
+    assert one == again != other
+    assert one == pytest.approx(rl.solve(SMALL).range_value(state, "J"), abs=3 * one.error)
+
+
+def test_at_a_table_it_is_the_movers_chance():
+    state = rl.State.at_table(["2♠ 7♥", "A♠ A♥ A♦"], turn=5)
+    assert rl.win_probability(state, "K", then=[rl.Greedy(), rl.Expert()], games=100) == 1
+    with pytest.raises(ValueError, match="needs a list of 2 strategies"):
+        rl.win_probability(state, "K", then=[rl.Greedy()])
+
+
+def test_advice_is_the_best_of_every_range_where_few_cards_can_win():
+    state = rl.State("Qs Js", "9c 8c 7d 2h Kd 4h Th")
+    winners = [card for card in state.unseen if rl.win_probability(state, card) > 0]
+    assert 3 < len(winners) < 9
+    every = (some for n in range(1, len(winners) + 1) for some in combinations(winners, n))
+    best = max(rl.win_probability(state, some) for some in every)
+    assert rl.advise(state).win_probability == pytest.approx(best, abs=1e-12)
+
+
+@pytest.mark.parametrize("cap", [1, 6, 20])
+def test_exact_changes_are_those_of_legal_neighbours_and_none_helps(cap):
+    state = rl.State("Ts 9c", "7d 7c 4h 2s", rl.THREE_CARD.replace(max_range=cap))
+    advice = rl.advise(state)
+    assert set(advice.changes) == set(state.unseen)
+    assert max(advice.changes.values()) < 1e-12
+    spare = max(advice.range, key=lambda card: round(advice.changes[card], 12))
+    for card, change in advice.changes.items():
+        other = advice.range ^ card
+        other -= spare if len(other) > cap else ""
+        value = rl.win_probability(state, other) if other else 0
+        assert change == pytest.approx(value - advice.win_probability, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        rl.State("Ks Kh 9d 4c", "Qd Qc 7h 7s 2c", rl.FIVE_CARD),
+        rl.State.at_table(["A♠ A♥ 2♦", "10♠ 9♣"], turn=5),
+    ],
+)
+def test_estimated_changes_agree_with_playing_the_changed_range(state):
+    advice = rl.advise(state)
+    assert len(advice.range) < 20
+    before = rl.win_probability(state, advice.range, games=300_000)
+    for card in list(state.unseen)[::4]:
+        after = rl.win_probability(state, advice.range ^ card, games=300_000)
+        change = advice.changes[card]
+        assert change == pytest.approx(after - before, abs=4 * change.error + 0.002)
+
+
+def test_a_small_deck_is_solved():
+    advice, solution = rl.advise(rl.State(rules=SMALL)), rl.solve(SMALL)
+    assert (advice.range, advice.win_probability) == (solution.opening, solution.win_probability)
+    assert max(advice.changes.values()) < 1e-12
+
+
+def test_advice_in_round_two_blocks_and_beats_the_papers_answer():
+    advice = rl.advise(THREAT)
+    assert "7♠" in advice.range
+    assert advice.win_probability > rl.win_probability(THREAT, "7, 9-Q")
+    assert advice.changes == rl.advise(THREAT).changes
+    assert "10♥" in advice._repr_html_()
+
+
+@settings(max_examples=8)
+@given(plain.any_rules(st.integers(1, 4)), st.integers(0, 99))
+def test_any_rules_get_legal_advice(rules, place):
+    turns = rl.play([rl.Greedy()] * rules.players, rules).turns
+    state = turns[place % len(turns)].state
+    advice = rl.advise(state)
+    assert state.legal(advice.range) == advice.range
+    assert 0 <= advice.win_probability <= 1
+    assert all(-1 <= change <= 1 for change in advice.changes.values())
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: rl.advise("10♠"), "expected a State"),
+        (lambda: rl.advise(rl.State("As Ks Qs")), "game is over"),
+        (lambda: rl.advise(THREAT, expert=rl.Greedy()), "must be an Expert"),
+        (lambda: rl.win_probability(THREAT, "2-A"), "limit is 20"),
+        (lambda: rl.win_probability(THREAT, "J", games=0), "games must be"),
+    ],
+)
+def test_refusals(call, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        call()

@@ -1,0 +1,199 @@
+"""The Expert: its trials, its gradient, its strength, training, and its files."""
+
+import hashlib
+import json
+import pickle
+import zipfile
+
+import numpy as np
+import plain
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import rangerlab as rl
+from rangerlab.exact import last_round_changes
+from rangerlab.game.engine import decks
+from rangerlab.strategies.expert import network
+from rangerlab.strategies.expert.expert import SHIPPED, WEIGHTS, brain_of
+from rangerlab.strategies.expert.trials import take_or_skip
+
+SMALL = rl.THREE_CARD.replace(deck="Tc Td Jc Jd Qc Qd Kc Kd Ac Ad", max_range=3)
+
+
+@pytest.fixture(scope="module")
+def small():
+    return rl.train(SMALL, effort=0.03)
+
+
+def bit(card):
+    return int(rl.cards(card)).bit_length() - 1
+
+
+@pytest.mark.parametrize("card", ["Jh", "9h", "7h", "Ks"])
+def test_trials_measure_the_exact_worth_of_a_card(card):
+    state, wanted, count = rl.State("Ts 9c", "7d 7c 4h 2s"), rl.cards("J, 8"), 40_000
+    values = np.float32([[int(wanted) >> place & 1 for place in range(64)]])
+    bits, policies = np.full((1, count), bit(card)), [rl.Greedy().choose]
+    gains = take_or_skip(rl.States.of(state), values, bits, decks(0, 0, count), policies).astype(
+        float
+    )
+    change = last_round_changes(state, wanted)[rl.cards(card)]
+    exact = change * len(wanted | card) * (-1 if card in wanted else 1)
+    assert gains.mean() == pytest.approx(exact, abs=4 * gains.std() / count**0.5 + 1e-9)
+
+
+def test_the_gradient_matches_finite_differences():
+    random, states = np.random.default_rng(0), rl.States.of(rl.State("10♠", "7♦ 7♣ 4♥"))
+    weights, slope, nudge = (network.aligned(network.ROWS + 1, network.WIDTH) for _ in range(3))
+    weights[...], nudge[...] = random.normal(0, 0.1, (2, *weights.shape))
+    bits, targets = np.array([[bit("Js"), bit("7h")]]), np.array([[0.3, -0.2]], np.float32)
+    network.gradient(weights, states, bits, targets, slope)
+
+    def loss(step):
+        gains = network.gains(weights + np.float32(step) * nudge, states)[0, bits[0]]
+        return ((gains.astype(float) - targets[0]) ** 2).sum() / 2
+
+    assert (slope * nudge).sum() == pytest.approx((loss(1e-3) - loss(-1e-3)) / 2e-3, rel=0.02)
+
+
+@given(st.lists(st.integers(-99, 99), min_size=64, max_size=64, unique=True), st.integers(1, 52))
+def test_a_range_is_the_best_cards_above_zero(numbers, cap):
+    order = np.argsort(numbers)[::-1].tolist()
+    best = [place for place in order[:cap] if numbers[place] > 0] or order[:1]
+    found = network.best_cards(np.array([numbers], np.float32) / 100, cap)
+    assert found.tolist() == [sum(1 << place for place in best)]
+
+
+@pytest.mark.parametrize(
+    ("rules", "seat", "floor"),
+    [
+        (rl.THREE_CARD, 0, 0.567),
+        (rl.FIVE_CARD, 0, 0.715),
+        (rl.FIVE_CARD.replace(dealer_min=8), 0, 0.553),
+        (rl.TWO_PLAYER, 0, 0.62),
+        (rl.TWO_PLAYER, 1, 0.703),
+    ],
+)
+def test_the_shipped_weights_reach_their_floors(rules, seat, floor):
+    table = [rl.Expert() if place == seat else rl.Greedy() for place in range(rules.players)]
+    assert rl.simulate(table, 300_000, rules, seed=2026).win_rates[seat] > floor
+
+
+def test_the_shipped_weights_are_small():
+    assert {file.stem for file in WEIGHTS.iterdir()} == set(SHIPPED.values())
+    assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 3_000_000
+
+
+def test_other_rules_say_to_train(small):
+    with pytest.raises(ValueError, match=r"dealer_min=7.*train"):
+        rl.simulate(rl.Expert(), rules=rl.THREE_CARD.replace(dealer_min=7))
+    with pytest.raises(ValueError, match=r"trained for .*max_range=3.*not for THREE_CARD"):
+        small(rl.State())
+
+
+def test_training_on_a_small_deck_comes_close_to_the_solution(small):
+    best = rl.solve(SMALL).win_probability
+    assert best - 0.01 < rl.simulate(small, 200_000, SMALL).win_rate < best + 0.004
+    assert rl.simulate(rl.Greedy(), 200_000, SMALL).win_rate < best - 0.05
+
+
+def test_training_depends_on_the_seed_alone_on_any_processor():
+    names = [repr(rl.train(rl.TWO_PLAYER, seed, effort=0.002)) for seed in (0, 1)]
+    assert names[0] == "Expert(<weights DIGEST>)" != names[1]
+
+
+def test_a_best_response_exploits_its_opponent():
+    @rl.batched
+    def twos(states):  # leaves almost every card to its neighbour
+        return states.unseen & ~states.unseen + np.uint64(1)
+
+    reply = rl.train(rl.TWO_PLAYER, effort=0.03, start=rl.Expert(), against=twos)
+    table = rl.compare([rl.Expert(), reply], 50_000, rl.TWO_PLAYER, against=twos)
+    assert table.difference_low.iloc[1] > 0
+
+
+@settings(max_examples=15)
+@given(plain.any_rules(st.integers(1, 4)))
+def test_any_rules_can_be_trained_and_played(rules):
+    expert = rl.train(rules, effort=0.001, start=rl.Expert())
+    for player in (expert, expert.with_search(20)):
+        game = rl.play([player] * rules.players, rules)
+        assert all(player(turn.state) == turn.range for turn in game.turns[:3])
+
+
+def test_search_mends_a_poor_network():
+    poor = rl.train(rl.THREE_CARD, effort=0.001)
+    table = rl.compare([poor, poor.with_search(400)], 150)
+    assert table.difference_low.iloc[1] > 0
+
+
+def test_a_saved_expert_plays_alike(small, tmp_path):
+    small.save(tmp_path / "small.expert")
+    assert [file.name for file in tmp_path.iterdir()] == ["small.expert"]
+    for copy in rl.Expert.load(tmp_path / "small.expert", SMALL), pickle.loads(pickle.dumps(small)):
+        assert (copy.rules, repr(copy)) == (SMALL, repr(small))
+        assert (rl.simulate(copy, rules=SMALL).won() == rl.simulate(small, rules=SMALL).won()).all()
+    with pytest.raises(ValueError, match="trained for"):
+        rl.Expert.load(tmp_path / "small.expert", rl.THREE_CARD)
+
+
+def test_a_format_1_file_still_plays_as_it_did(request):
+    """This fails if the features or the file's layout change, which needs a new format."""
+    expert = rl.Expert.load(request.path.parent / "data" / "expert_format_1.npz")
+    hands = rl.simulate([expert] * 2, 2000, expert.rules).frame[["seat0", "seat1"]]
+    assert hashlib.sha256(hands.to_csv(lineterminator="\n").encode()).hexdigest()[:12] == "HANDS"
+
+
+def test_a_failed_save_leaves_the_old_file(small, tmp_path, monkeypatch):
+    def half(file, **arrays):
+        file.write(b"PK")
+        raise OSError("disk full")
+
+    (tmp_path / "old").write_text("precious")
+    monkeypatch.setattr(np, "savez_compressed", half)
+    with pytest.raises(OSError, match="disk full"):
+        small.save(tmp_path / "old")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
+
+
+def test_damaged_files_are_refused(small, tmp_path):
+    path = tmp_path / "file.npz"
+    small.save(path)
+    good = path.read_bytes()
+    middle = len(good) // 2
+    flipped = good[:middle] + bytes([good[middle] ^ 1]) + good[middle + 1 :]
+    for bad in (b"", b"hello", good[:middle], flipped, pickle.dumps(small)):
+        path.write_bytes(bad)
+        with pytest.raises(ValueError, match="damaged, or is not a saved Expert"):
+            rl.Expert.load(path)
+
+
+def test_a_later_format_asks_for_an_upgrade(tmp_path):
+    header = json.dumps({"kind": "rangerlab expert", "format": 2}).encode()
+    np.savez(tmp_path / "new.npz", header=np.frombuffer(header, np.uint8))
+    with pytest.raises(ValueError, match=r"format 2.*upgrade"):
+        rl.Expert.load(tmp_path / "new.npz")
+
+
+def test_files_hold_no_pickle():
+    for file in WEIGHTS.iterdir():
+        with zipfile.ZipFile(file) as archive:
+            kinds = {
+                np.lib.format.read_array(archive.open(n)).dtype.kind for n in archive.namelist()
+            }
+        assert kinds == set("uif")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"effort": 0}, "effort must be"),
+        ({"against": rl.Greedy()}, "needs a table"),
+        ({"start": rl.Greedy()}, "start must be an Expert"),
+        ({"start": rl.Expert(brain=brain_of(rl.Expert(), rl.FIVE_CARD))}, "trained for FIVE_CARD"),
+    ],
+)
+def test_training_refusals(options, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        rl.train(rl.THREE_CARD, **options)

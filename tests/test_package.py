@@ -1,0 +1,75 @@
+"""The package as a whole: its layers, its exports and its cache of compiled code."""
+
+import ast
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import rangerlab as rl
+
+PACKAGE = Path(rl.__file__).parent
+# From the bottom up. A module may import its own part, and any part in a lower layer.
+LAYERS = [
+    {"checks", "files", "intervals"},
+    {"compiled", "progress"},
+    {"deck"},
+    {"hands"},
+    {"game", "index"},
+    {"exact", "chinese"},
+    {"strategies"},
+    {"experiments"},
+    {"plots"},
+    {"notebook", "widgets", "report"},
+    {"cli"},
+    {"__main__"},
+]
+LAYER = {part: number for number, parts in enumerate(LAYERS) for part in parts}
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("rangerlab"):
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+            yield from (name.split(".")[1] for name in names)
+
+
+def test_imports_point_down():
+    upward = []
+    for path in set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"}:
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        upward += [(path, p) for p in imported_parts(path) if p != part and LAYER[p] >= LAYER[part]]
+    assert upward == []
+
+
+def test_every_export_loads_is_documented_and_shadows_no_module():
+    manual = (PACKAGE.parent / "docs" / "api.md").read_text(encoding="utf-8")
+    assert set(rl.__all__) & set(LAYER) == {"plots"}
+    for name in rl.__all__:
+        assert getattr(rl, name).__doc__
+        assert f"`{name}" in manual
+
+
+def run(code, folder):
+    environment = os.environ | {"PYTHONPATH": str(folder), "RANGERLAB_QUIET": ""}
+    environment.pop("NUMBA_CACHE_DIR", None)
+    options = {"cwd": folder, "env": environment, "capture_output": True, "text": True}
+    return subprocess.run([sys.executable, "-c", code], check=True, **options)
+
+
+def test_importing_loads_nothing_heavy():
+    code = "import sys, rangerlab; print({'numba', 'pandas', 'matplotlib'} & set(sys.modules))"
+    assert run(code, PACKAGE.parent).stdout == "set()\n"
+
+
+def test_editing_a_kernel_in_another_file_is_never_missed(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "rangerlab", ignore=shutil.ignore_patterns("__pycache__"))
+    code = "import rangerlab as rl; print(rl.strengths([int(rl.cards('As Ah Ad'))], 3)[0] >> 13)"
+    first, second = run(code, tmp_path), run(code, tmp_path)
+    assert (first.stdout, "compiling" in first.stderr) == ("6\n", True)
+    assert (second.stdout, second.stderr) == ("6\n", "")
+
+    callee = tmp_path / "rangerlab" / "hands" / "three.py"
+    callee.write_text(callee.read_text().replace("* (trips > 0)", "* (trips > 99)"))
+    assert run(code, tmp_path).stdout == "2\n"
