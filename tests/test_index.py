@@ -52,7 +52,7 @@ def assert_exact(index, masks, queries, n_jobs=1):
         assert index.count(query) == row.sum()
         assert row.sum() / max(len(masks), 1) <= index.share_scanned(query) <= 1
     asked, found = index.disjoint_pairs(queries, n_jobs=n_jobs)
-    assert np.array_equal(np.sort(asked * len(masks) + found), np.flatnonzero(clear))
+    assert np.array_equal(np.sort(asked * np.int64(len(masks)) + found), np.flatnonzero(clear))
     assert np.array_equal(index.counts(queries, n_jobs=n_jobs), clear.sum(axis=1))
 
 
@@ -201,7 +201,7 @@ def test_bad_options_are_refused(call, words):
 @each_index
 def test_an_answer_too_large_for_memory_is_refused(make, monkeypatch):
     index = make(random_hands(20_000, 2, without="♠, ♥"))
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=10**8))
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=6 * 10**7))
     for query in "", rl.cards("♠, ♥"):  # expected to be large, and large against expectation
         with pytest.raises(ValueError, match="fewer queries"):
             index.disjoint_pairs([query] * 150)

@@ -110,11 +110,11 @@ def _undominated(levels: Levels, splits: Numbers) -> Numbers:
     for row, level in enumerate(levels):
         dense[row] = steps[level]
     fronts, queue = dense[_FIVES:], np.empty(_FRONTS, np.int64)
-    for front in range(_FRONTS):  # sort, by counting the fronts that go before each
+    for mine in range(_FRONTS):  # sort, by counting the fronts that go before each
         place = 0
         for other in range(_FRONTS):
-            place += fronts[other] + (other < front) > fronts[front]
-        queue[place] = front
+            place += fronts[other] + (other < mine) > fronts[mine]
+        queue[place] = mine
 
     # stairs[m] is the best back so far with a middle of m or more. No front so far was weaker.
     stairs = np.zeros(count + 1, np.uint16)

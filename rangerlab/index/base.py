@@ -6,16 +6,19 @@ import math
 from typing import NamedTuple, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rangerlab import checks
 from rangerlab.index.bits import Slots, Words
-from rangerlab.index.hits import SPARE, Hits, make_hits, split
+from rangerlab.index.hits import QUERY, SPARE, Hits, make_hits
 from rangerlab.index.inputs import Hands, Query, many_masks, one_mask
 from rangerlab.index.threads import thread_count, threaded_map
 
-MAX_HANDS = 2**32 - 1  # positions are stored in 32 bits
+Positions = NDArray[np.int32]
+
+MAX_HANDS = 2**31 - 1  # positions are stored in 32 bits
 TILE_QUERIES = 4096
-_PAIR_BYTES = 24  # a pair is held packed, and then as two int64s
+_PAIR_BYTES = 16  # 8 in the answer, and at worst as many again on the way there
 
 
 class Tile(NamedTuple):
@@ -67,11 +70,8 @@ class Index(abc.ABC):
         """The positions in the sample of the hands that share no card with `query`."""
         mask = one_mask(query)
         search = np.array([mask]), range(self._size)
-        room = _room(self._chance.item(mask.bit_count()) * self._size)
-        count, found = self._packed(*search, room)
-        if found is None:
-            return self._again(*search, count)
-        return found if 2 * count > room else found.copy()
+        out = np.empty(_room(self._chance.item(mask.bit_count()) * self._size), np.int64)
+        return _trimmed(self._complete(*search, out, self._fill(*search, out)), len(out))
 
     def count(self, query: Query) -> int:
         """How many hands share no card with `query`."""
@@ -90,13 +90,14 @@ class Index(abc.ABC):
         """`count` for each query, on `n_jobs` threads (-1 for all cores)."""
         return self._counts(many_masks(queries, "queries").copy(), thread_count(n_jobs))
 
-    def disjoint_pairs(self, queries: Hands, *, n_jobs: int = -1) -> tuple[Words, Words]:
-        """Every disjoint pair, as two arrays: positions in `queries`, and in the sample.
+    def disjoint_pairs(self, queries: Hands, *, n_jobs: int = -1) -> tuple[Positions, Positions]:
+        """Every disjoint pair, as two int32 arrays: positions in `queries`, and in the sample.
 
         It runs on `n_jobs` threads (-1 for all cores), and the order of the pairs does not depend
         on their number. An answer that needs over half of the machine's memory is refused.
         """
         masks, threads = many_masks(queries, "queries").copy(), thread_count(n_jobs)
+        checks.whole("the number of queries", len(masks), 0, MAX_HANDS)
         chances = self._chance[np.bitwise_count(masks)]
         room = _room(chances.sum() * len(self))
         try:
@@ -108,49 +109,49 @@ class Index(abc.ABC):
         if pairs is None:
             counts = self._counts(masks, threads, limited=True)
             pairs = self._pairs(masks, counts / max(len(self), 1), int(counts.sum()), threads)
-        assert pairs is not None
-        return pairs
+        found, asked = cast(Words, pairs).view(np.int32).reshape(-1, 2).T  # little-endian halves
+        return asked, found
 
-    def _pairs(
-        self, masks: Words, chances: np.ndarray, room: int, threads: int
-    ) -> tuple[Words, Words] | None:
-        """The pairs, or None if there are more than `room`."""
-        asked, found = np.empty(room, np.int64), np.empty(room, np.int64)
-        tiles, done = self._tiles(chances), 0
+    def _pairs(self, masks: Words, chances: np.ndarray, room: int, threads: int) -> Words | None:
+        """The packed pairs, or None if there are more than `room`.
+
+        Tiles go in waves. The first of a wave writes straight into the answer. The others cannot
+        know their place in it until those before them are done, so they are copied there.
+        """
+        pairs, tiles, done = np.empty(room + SPARE, np.int64), self._tiles(chances), 0
         threads = min(threads, len(tiles))
 
-        def search(tile: Tile) -> tuple[int, Words | None]:
-            expected = chances[tile.queries].sum() * len(tile.slots)
-            return self._packed(masks[tile.queries], tile.slots, _room(expected))
+        def search(tile: Tile, out: Words | None) -> tuple[int, Words]:
+            if out is None:
+                out = np.empty(_room(chances[tile.queries].sum() * len(tile.slots)), np.int64)
+            return self._fill(masks[tile.queries], tile.slots, out), out
 
-        def place(tile: Tile, count: int, packed: Words | None, start: int) -> None:
-            if packed is None:
-                packed = self._again(masks[tile.queries], tile.slots, count)
-            split(packed, tile.queries.start, asked[start:], found[start:])
+        def place(tile: Tile, count: int, out: Words, start: int) -> None:
+            out = self._complete(masks[tile.queries], tile.slots, out, count)
+            if tile.queries.start or not np.may_share_memory(out, pairs):
+                np.add(out, tile.queries.start << QUERY, out=pairs[start : start + count])
 
-        # A few tiles at a time, so that their hits are still in the cache when they are placed.
         step = 4 * threads if threads > 1 else 1
         with threaded_map(threads) as run:
             for first in range(0, len(tiles), step):
                 wave = tiles[first : first + step]
-                counts, pieces = zip(*run(search, wave), strict=True)
+                outs = [pairs[done:], *[None] * (step - 1)]
+                counts, pieces = zip(*run(search, wave, outs), strict=True)
                 *starts, done = itertools.accumulate(counts, initial=done)
                 if done > room:
                     return None
                 list(run(place, wave, counts, pieces, starts))
-        if 2 * done < room:
-            return asked[:done].copy(), found[:done].copy()
-        return asked[:done], found[:done]
+        return _trimmed(pairs[:done], room)
 
-    def _packed(self, queries: Words, slots: range, room: int) -> tuple[int, Words | None]:
-        """The number of hits, and the hits themselves unless there are more than `room`."""
-        packed = np.empty(room + SPARE, np.int64)
-        count, _ = self._search(queries, slots, make_hits(self._order, pairs=packed))
-        return count, packed[:count] if count <= room else None
+    def _fill(self, queries: Words, slots: range, out: Words) -> int:
+        """Search into `out`, and return the number of hits."""
+        return self._search(queries, slots, make_hits(self._order, pairs=out))[0]
 
-    def _again(self, queries: Words, slots: range, count: int) -> Words:
-        """The hits of a search that had too little room."""
-        return cast(Words, self._packed(queries, slots, count)[1])
+    def _complete(self, queries: Words, slots: range, out: Words, count: int) -> Words:
+        """The hits after `_fill`. If `out` proved too small, it searches again."""
+        if count + SPARE > len(out):
+            self._fill(queries, slots, out := np.empty(count + SPARE, np.int64))
+        return out[:count]
 
     def _counts(self, masks: Words, threads: int, limited: bool = False) -> Words:
         """With `limited`, it raises as soon as the pairs could not be held."""
@@ -179,7 +180,12 @@ class Index(abc.ABC):
 
 
 def _room(expected: float) -> int:
-    return int(1.2 * expected + 4 * expected**0.5) + 8
+    return int(1.2 * expected + 4 * expected**0.5) + 2 * SPARE
+
+
+def _trimmed(answer: Words, room: int) -> Words:
+    """The answer, copied if it would keep a far larger array alive."""
+    return answer if 2 * len(answer) > room else answer.copy()
 
 
 def _check_pairs(count: int) -> None:

@@ -22,9 +22,9 @@ PLACES = np.argsort(-_BITS, kind="stable").astype(np.uint32).ravel()
 
 
 def aligned(size: int) -> Words:
-    """`size` zeros that start on a cache line, so that no vector load straddles two."""
-    spare = np.zeros(size + 8, np.int64)
-    start = -spare.ctypes.data % 64 // 8
+    """`size` zeros that start on a pair of cache lines, so that no vector load straddles two."""
+    spare = np.zeros(size + 16, np.int64)
+    start = -spare.ctypes.data % 128 // 8
     return spare[start : start + size]
 
 

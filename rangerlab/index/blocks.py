@@ -7,9 +7,18 @@ import numpy as np
 from rangerlab.compiled import kernel, popcount, trailing_zeros
 from rangerlab.compiled.vectors import fill, load, store
 from rangerlab.index.base import TILE_QUERIES, Index
-from rangerlab.index.bits import Slots, Words, aligned, append_bits, lane, pack, prefetch, unpack
-from rangerlab.index.clustering import BLOCK, LINE, STRIDE, cluster, slot_bitmap, transposed
-from rangerlab.index.hits import BUFFER, QUERY, Hits, drain, note_line
+from rangerlab.index.bits import Slots, Words, aligned, append_bits, lane, pack, prefetch
+from rangerlab.index.clustering import (
+    BLOCK,
+    LINE,
+    STRIDE,
+    cluster,
+    line_at,
+    read_labels,
+    slot_bitmap,
+    transposed,
+)
+from rangerlab.index.hits import BUFFER, COLD, QUERY, WARM, Hits, drain, note_line
 from rangerlab.index.inputs import Hands
 
 _AHEAD = 8  # blocks between asking memory for a bitmap and using it
@@ -32,16 +41,13 @@ class BlockIndex(Index):
 
     def __init__(self, masks: Hands) -> None:
         self._order, self._bitmaps = cluster(self._take(masks, bytes_a_hand=15))
-        held = np.bitwise_or.reduce(self._bitmaps.reshape(-1, 52, LINE), axis=2) == 0
-        self._labels = np.zeros(len(held), np.int64)
-        for card in range(52):
-            self._labels[held[:, card]] |= unpack(1 << card)
+        self._labels = read_labels(self._bitmaps)
         self._label_bitmaps = transposed(self._labels)
         # Which slots hold a hand: in a full block, and then in a last block that is not full.
         self._filled = slot_bitmap(BLOCK + len(self) % BLOCK, 2 * BLOCK)
 
     def _tile_shape(self, hits_a_hand: float) -> tuple[int, int]:
-        return TILE_QUERIES, BLOCK * int(np.clip(2**18 / BLOCK / (hits_a_hand + 1e-9), 1, 1024))
+        return TILE_QUERIES, BLOCK * int(np.clip(2**19 / BLOCK / (hits_a_hand + 1e-9), 1, 1024))
 
     def _search(self, queries: Words, slots: range, hits: Hits) -> tuple[int, int]:
         first, last = slots.start // BLOCK, -(-slots.stop // BLOCK)
@@ -78,7 +84,7 @@ def _list_lacking(bitmaps: Words, start: int, stop: int, cards: int, out: Slots)
     for block in range(start // BLOCK, -(-stop // BLOCK)):
         clear, rest = fill(np.int64(-1), LINE), pack(cards)
         while rest:
-            clear &= load(bitmaps, block * STRIDE + trailing_zeros(rest) * LINE, LINE)
+            clear &= load(bitmaps, line_at(block, trailing_zeros(rest)), LINE)
             rest &= rest - 1
         for word in range(LINE):
             slot = block * BLOCK + 64 * word
@@ -106,22 +112,23 @@ def _query_by_query(
     for number, query in enumerate(queries):
         cards, held = pack(query), popcount(query)
         for i in range(held):
-            lines[i], cards = trailing_zeros(cards) * LINE, cards & cards - 1
+            lines[i], cards = line_at(0, trailing_zeros(cards)), cards & cards - 1
         count = _list_lacking(labels, first, last, query, blocks)
         for i in range(count):
-            block, later = np.int64(blocks[i]), np.int64(blocks[min(i + _AHEAD, count - 1)])
+            block = np.int64(blocks[i])
             if block < first:
                 continue
             size = _hands_in(block, hands)
+            now, later = line_at(block, 0), line_at(blocks[min(i + _AHEAD, count - 1)], 0)
             clear = load(filled, LINE * (size < BLOCK), LINE)
-            for line in lines[:held]:
-                prefetch(bitmaps, later * STRIDE + line)
-                clear &= load(bitmaps, block * STRIDE + line, LINE)
+            for card in range(held):
+                prefetch(bitmaps, later + lines[card])
+                clear &= load(bitmaps, now + lines[card], LINE)
             used = note_line(hits.buffer, used, clear, number << QUERY | block * BLOCK)
             tested += size
             if used > BUFFER - LINE:
-                used, found = np.int64(0), drain(hits, used, found)
-    return drain(hits, used, found), int(tested)
+                used, found = np.int64(0), drain(hits, used, found, COLD)
+    return drain(hits, used, found, COLD), int(tested)
 
 
 @kernel(inline=True)
@@ -130,7 +137,7 @@ def _fill_tables(bitmaps: Words, block: int, present: Any, tables: Words) -> Non
     for table in range(_TABLES):
         store(tables, table * _TABLE, present)
         for card in range(_GROUP):
-            lacking = load(bitmaps, block * STRIDE + (table * _GROUP + card) * LINE, LINE)
+            lacking = load(bitmaps, line_at(block, table * _GROUP + card), LINE)
             for subset in range(1 << card):
                 at = table * _TABLE + subset * LINE
                 store(tables, at + (LINE << card), load(tables, at, LINE) & lacking)
@@ -166,14 +173,13 @@ def _block_by_block(
         tested += size * count
         for i in range(count):
             number = visitors[i]
-            prefetch(bitmaps, (block + 1) * STRIDE + i * LINE)
+            prefetch(bitmaps, (block + 2) * STRIDE + i * LINE)
             prefetch(hits.order, block * BLOCK + i * 8)
             query, clear = packed[number], fill(np.int64(-1), LINE)
             for table in range(_TABLES):
-                card = table * _GROUP
-                subset = query >> card & (1 << _GROUP) - 1
+                subset = query >> table * _GROUP & (1 << _GROUP) - 1
                 clear &= load(tables, table * _TABLE + subset * LINE, LINE)
             used = note_line(hits.buffer, used, clear, np.int64(number) << QUERY | block * BLOCK)
             if used > BUFFER - LINE:
-                used, found = np.int64(0), drain(hits, used, found)
-    return drain(hits, used, found), int(tested)
+                used, found = np.int64(0), drain(hits, used, found, WARM)
+    return drain(hits, used, found, WARM), int(tested)

@@ -13,7 +13,7 @@ from rangerlab.compiled import kernel, mix, popcount, trailing_zeros
 from rangerlab.compiled.bits import below
 from rangerlab.index.base import Index
 from rangerlab.index.bits import Slots, Words, clear_of, first_bits, pack, prefetch, unpack
-from rangerlab.index.hits import BUFFER, QUERY, Hits, drain, note_word
+from rangerlab.index.hits import BUFFER, COLD, QUERY, Hits, drain, note_word
 from rangerlab.index.inputs import Hands
 
 MAX_BITS = 26  # two such tags cover the deck
@@ -178,7 +178,7 @@ def _scan(
         word = clear_of(masks, slot, query) & first_bits(stop - slot)
         used = note_word(hits.buffer, used, word, number << QUERY | slot)
         if used == BUFFER:
-            used, found = 0, drain(hits, used, found)
+            used, found = 0, drain(hits, used, found, COLD)
     return used, found
 
 
@@ -193,7 +193,7 @@ def _search_labels(
                 start, stop = np.int64(starts[bucket]), np.int64(starts[bucket + 1])
                 used, found = _scan(masks, start, stop, query, number, hits, used, found)
                 tested += stop - start
-    return drain(hits, used, found), int(tested)
+    return drain(hits, used, found, COLD), int(tested)
 
 
 @kernel
@@ -219,4 +219,4 @@ def _search_tags(
             tested += stop - start
             if tag == 0:
                 break
-    return drain(hits, used, found), int(tested)
+    return drain(hits, used, found, COLD), int(tested)

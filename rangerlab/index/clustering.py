@@ -16,6 +16,30 @@ _POLL = 64  # about how many blocks are asked which card is the most common
 _CHUNK = 2048  # blocks per kernel call, so that Ctrl-C acts soon
 
 
+@kernel(inline=True)
+def line_at(block: int, card: int) -> int:
+    """Where a block's bitmap for a card starts.
+
+    Two blocks in a row are interleaved. They tend to be visited together, and processors fetch
+    cache lines in twos.
+    """
+    at = np.int64(block)
+    return int((at & ~1) * STRIDE + (2 * card + (at & 1)) * LINE)
+
+
+def _empty_bitmaps(hands: int) -> Words:
+    return aligned(-(-hands // (2 * BLOCK)) * 2 * STRIDE)
+
+
+def read_labels(bitmaps: Words) -> Words:
+    """For each block, the mask of the cards that none of its hands lacks."""
+    lacked = np.bitwise_or.reduce(bitmaps.reshape(-1, 52, 2, LINE), axis=3)
+    labels = np.zeros((len(lacked), 2), np.int64)
+    for card in range(52):
+        labels[lacked[:, card] == 0] |= unpack(1 << card)
+    return labels.reshape(-1)
+
+
 def cluster(hands: Words) -> tuple[Slots, Words]:
     """Return the positions of the hands in their new order, and the bitmaps of that order.
 
@@ -24,7 +48,7 @@ def cluster(hands: Words) -> tuple[Slots, Words]:
     pool of its own. Cutting on one card at a time would be simpler, but scans twice as much.
     """
     order = np.arange(len(hands), dtype=np.uint32)
-    bitmaps = aligned(-(-len(hands) // BLOCK) * STRIDE)
+    bitmaps = _empty_bitmaps(len(hands))
     _arrange(hands, order, 2**52 - 1, bitmaps)
     _fill_bitmaps(hands, order, bitmaps)
     return order, bitmaps
@@ -76,7 +100,7 @@ def slot_bitmap(filled: int, slots: int) -> Words:
 
 def transposed(hands: Words) -> Words:
     """The bitmaps of some hands in the order given."""
-    bitmaps, fixed = aligned(-(-len(hands) // BLOCK) * STRIDE), hands.view()
+    bitmaps, fixed = _empty_bitmaps(len(hands)), hands.view()
     fixed.flags.writeable = False  # as a sample is: one array type, so one compilation
     _fill_bitmaps(fixed, np.arange(len(hands), dtype=np.uint32), bitmaps)
     return bitmaps
@@ -100,7 +124,7 @@ def _transpose(hands: Words, order: Slots, gathered: Words, bitmaps: Words) -> N
             prefetch(hands, position)
         for card in range(52):
             lacking = clear_of(gathered, 0, unpack(1 << card)) & first_bits(run.size)
-            bitmaps[word // LINE * STRIDE + card * LINE + word % LINE] = lacking
+            bitmaps[line_at(word // LINE, card) + word % LINE] = lacking
 
 
 @kernel
@@ -115,9 +139,9 @@ def _grow_label(
         tally[:] = 0
         for block in range(0, blocks, blocks // _POLL + 1):
             asked = load(holders, block * LINE, LINE)
-            for line in range(0, STRIDE, LINE):
-                lacking = count_bits(asked & load(bitmaps, block * STRIDE + line, LINE))
-                store(tally, line, load(tally, line, LINE) + lacking)
+            for card in range(52):
+                lacking = count_bits(asked & load(bitmaps, line_at(block, card), LINE))
+                store(tally, card * LINE, load(tally, card * LINE, LINE) + lacking)
         best, fewest = 0, 1 << 62
         for card in range(52):
             lacking_it = total(load(tally, card * LINE, LINE))
@@ -126,13 +150,13 @@ def _grow_label(
 
         count = fill(np.int64(0), LINE)
         for block in range(blocks):
-            holding = load(bitmaps, block * STRIDE + best * LINE, LINE) ^ -1
+            holding = load(bitmaps, line_at(block, best), LINE) ^ -1
             count += count_bits(load(holders, block * LINE, LINE) & holding)
         if total(count) < least:
             break
         label |= 1 << best
         for block in range(blocks):
-            holding = load(bitmaps, block * STRIDE + best * LINE, LINE) ^ -1
+            holding = load(bitmaps, line_at(block, best), LINE) ^ -1
             store(holders, block * LINE, load(holders, block * LINE, LINE) & holding)
     return label
 

@@ -14,8 +14,8 @@ from rangerlab.index.bits import PLACES, Slots, Words, permute, prefetch, zero_l
 
 BUFFER = 512  # words
 SPARE = 8  # items that a vector may write past the last one in use
-QUERY = 40  # a hit is packed in one word: query << QUERY | hand
-_SLOT = 2**QUERY - 1
+QUERY = 32  # a hit is packed in one word: query << QUERY | hand
+COLD, WARM = np.True_, np.False_  # numba would compile `drain` once for each plain constant
 _ORIGINS = BUFFER + SPARE
 _NONE = np.empty(0, np.int64)
 
@@ -55,8 +55,11 @@ def note_line(buffer: Words, used: int, words: Any, origin: int) -> int:
 
 
 @kernel
-def drain(hits: Hits, used: int, found: int) -> int:
-    """Add the buffer's first `used` words to the `found` hits so far, and return the new total."""
+def drain(hits: Hits, used: int, found: int, cold: bool) -> int:
+    """Add the buffer's first `used` words to the `found` hits so far, and return the new total.
+
+    `cold` says that the order has yet to be fetched from memory.
+    """
     buffer, order, counts, pairs = hits
     total = found
     for word in buffer[:used]:
@@ -84,16 +87,10 @@ def drain(hits: Hits, used: int, found: int) -> int:
         at, used = at + used, int(kept)
 
     if order.size:
-        fresh = pairs[found:total]
-        for hit in fresh:
-            prefetch(order, hit & _SLOT)
-        for i in range(fresh.size):
-            fresh[i] = fresh[i] & ~_SLOT | order[fresh[i] & _SLOT]
+        hands = pairs[found:total].view(np.uint32)  # every other one is the low half of a hit
+        if cold:
+            for i in range(total - found):
+                prefetch(order, hands[2 * i])
+        for i in range(total - found):
+            hands[2 * i] = order[hands[2 * i]]
     return total
-
-
-@kernel
-def split(packed: Words, first_query: int, asked: Words, found: Words) -> None:
-    """Unpack hits into the positions of their queries and of their hands."""
-    for i in range(packed.size):
-        asked[i], found[i] = first_query + (packed[i] >> QUERY), packed[i] & _SLOT

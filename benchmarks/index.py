@@ -1,0 +1,114 @@
+"""BlockIndex beside the scan, the post's indexes and pyroaring, on one thread.
+
+Every contender returns positions. Speeds are multiples of the other's speed, so more is better.
+"""
+
+import array
+import time
+import tracemalloc
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rangerlab.chinese import Sample
+from rangerlab.deck import Cards
+from rangerlab.deck.masks import DECK, Masks
+from rangerlab.index import BlockIndex, LabelIndex, ScanIndex, TagIndex, random_hands
+
+try:
+    import pyroaring
+except ImportError:
+    pyroaring = None
+
+Row = tuple[str, str, float]
+
+
+class Roaring:
+    """An inverted index: for each card, a compressed bitmap of the hands that hold it."""
+
+    def __init__(self, masks: Masks) -> None:
+        self.size, self.holders = len(masks), {}
+        for card in map(int, Cards.from_mask(DECK)):
+            positions = np.flatnonzero((masks & np.uint64(card)) != 0).astype(np.uint32)
+            self.holders[card] = pyroaring.BitMap(array.array("I", positions.tobytes()))
+
+    def disjoint(self, query: int) -> Any:
+        touched = pyroaring.BitMap.union(*(b for card, b in self.holders.items() if card & query))
+        touched.flip_inplace(0, self.size)
+        return np.frombuffer(touched.to_array(), np.uint32)
+
+
+def rows() -> Iterator[Row]:
+    """(work, beside, ratio) for each comparison."""
+    yield from _speeds(17, 10_000_000, batches=(1000, 10_000))
+    yield from _speeds(13, 1_000_000, batches=(1000,))
+    yield from _growth()
+    yield _chinese_poker()
+
+
+def _seconds(work: Callable[[], object], repeats: int = 3) -> float:
+    """The best of several runs, which also leaves out compiling."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _each(answer: Callable[[Any], object], questions: list[Any], repeats: int = 3) -> float:
+    """Seconds a question, asked one at a time."""
+
+    def ask() -> None:
+        for question in questions:
+            answer(question)
+
+    return _seconds(ask, repeats) / len(questions)
+
+
+def _speeds(cards: int, size: int, batches: tuple[int, ...]) -> Iterator[Row]:
+    masks, queries = random_hands(size, cards), random_hands(max(batches), cards, seed=1)
+    work, some = f"BlockIndex, {cards} cards, {size // 10**6}M hands", queries[:200].tolist()
+    rivals: dict[str, Any] = {
+        "ScanIndex": ScanIndex,
+        "TagIndex, one tag": partial(TagIndex, tags=1),
+        "TagIndex, two tags": TagIndex,
+        "LabelIndex, pairs": LabelIndex,
+        "LabelIndex, triples": partial(LabelIndex, size=3),
+    }
+    if pyroaring:
+        rivals["pyroaring"] = Roaring
+    blocks = BlockIndex(masks)
+    for name, build in rivals.items():
+        rival = build(masks)
+        if not np.array_equal(np.sort(rival.disjoint(some[0])), np.sort(blocks.disjoint(some[0]))):
+            raise AssertionError(f"BlockIndex and {name} disagree")
+        theirs = _each(rival.disjoint, some)
+        yield f"{work}, one query", name, theirs / _each(blocks.disjoint, some)
+        for count in batches if name == "ScanIndex" else ():
+            ours = _seconds(partial(blocks.disjoint_pairs, queries[:count], n_jobs=1), 5) / count
+            yield f"{work}, batch of {count:,}", name, theirs / ours
+    yield f"{work}, bytes a hand", "one byte", blocks.nbytes / size
+
+
+def _growth() -> Iterator[Row]:
+    """Building at ten times the size: 10 is linear, and less is better."""
+    seconds, peaks = [], []
+    for size in 2_000_000, 20_000_000:
+        build = partial(BlockIndex, random_hands(size, 17))
+        seconds.append(_seconds(build, 2))
+        tracemalloc.start()
+        build()
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    yield "BlockIndex, time to build 20M hands", "2M hands", seconds[1] / seconds[0]
+    yield "BlockIndex, peak memory to build 20M hands", "2M hands", peaks[1] / peaks[0]
+
+
+def _chinese_poker() -> Row:
+    sample = Sample.generate(1_000_000, rounds=0, progress=False)  # rounds do not change the cost
+    hands = [Cards.from_mask(mask) for mask in random_hands(500, seed=1)]
+    seconds = _each(sample.best_settings, hands)
+    return "Chinese Poker, best_settings against 1M hands", "one a millisecond", 1e-3 / seconds
