@@ -76,6 +76,8 @@ def _parts(value: Any) -> list[Any]:
         return _function_parts(value)
     if isinstance(value, types.MethodType):
         return [value.__func__, value.__self__]
+    if isinstance(value, types.MemberDescriptorType | types.GetSetDescriptorType):
+        return [value.__qualname__]
     if isinstance(value, property):
         return [value.fget]
     if isinstance(value, functools.cached_property):
@@ -120,11 +122,10 @@ def _library(module: str | None) -> list[str]:
 
 def _members(owner: object) -> list[Any]:
     """The names and values that a user's module or class defines."""
-    slots = types.MemberDescriptorType | types.GetSetDescriptorType
     return [
         (name, member)
         for name, member in sorted(vars(owner).items())
-        if not isinstance(member, slots)
+        if not name.startswith("__annotate")
         if isinstance(member, _ROUTINES) or not name.startswith(("__", "_abc_"))
     ]
 
