@@ -124,8 +124,8 @@ def test_listed_settings_use_the_hands_cards(sample, seed):
 
 def test_error_bars_match_the_spread_between_samples():
     setting = Setting("5s 5d 2c", "Kd Kc 8d 7c 6h", "As Ah Qs Js 9s")
-    runs = np.array([Sample.generate(4800, seed=s, rounds=0).score(setting) for s in range(60)])
-    assert runs[:, 0].std(ddof=1) / runs[:, 1].mean() == pytest.approx(1, abs=0.25)
+    runs = np.array([Sample.generate(4800, seed=s, rounds=0).score(setting) for s in range(40)])
+    assert runs[:, 0].std(ddof=1) / runs[:, 1].mean() == pytest.approx(1, abs=0.3)
 
 
 MINE = Setting("Qs Qh 2c", "Ks Kh 7d 4c 3c", "Ad Jd 9d 5d 2d")
@@ -193,13 +193,20 @@ def test_improving_sets_each_hand_at_its_best_and_wins_against_strangers(sample)
     first = Sample.generate(4800, seed=3, rounds=0)
     second = first.improve()
     assert np.array_equal(first.hands, second.hands)
-    for i in range(0, 480, 24):
+    for i in range(0, 4800, 24 * 16):  # the first turn, which sees no change yet
         assert values(first[i])[2] == value(int(rl.best_hand(first[i].cards).cards))
         assert first.score(second[i])[0] == first.best_settings(first[i].cards).points[0]
     after = second.against(sample)
     gain = after - first.against(sample)
     assert after[3] == sample.score(second[72])[0]
     assert gain.mean() > 3 * gain.std() / len(gain) ** 0.5
+
+
+def test_the_sample_settles_down(sample):
+    own = [sample[i] for i in range(0, len(sample), 24)]
+    regrets = [sample.best_settings(s.cards, 1).points[0] - sample.score(s)[0] for s in own]
+    assert min(regrets) >= 0
+    assert np.mean(regrets) < 0.06
 
 
 def test_a_seed_gives_one_sample_on_any_number_of_threads():

@@ -1,8 +1,9 @@
 """A sample of hands that are already set, and the best way to set a hand against it."""
 
+import contextlib
 import copy
 import reprlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import permutations
 from typing import Any, Self
 
@@ -22,7 +23,8 @@ from rangerlab.progress import progress_bar
 
 MAX_SIZE = 10**8
 _SUIT_ORDERS = list(permutations(range(4)))
-_CHUNK = 64  # deals in one task
+_TURNS = 16
+_CHUNK = 32  # deals in one task
 
 
 class Sample:
@@ -71,7 +73,8 @@ class Sample:
         checks.fits_in_memory(f"a sample of {size:,} hands", 40 * size, "ask for fewer")
         sample, copies = cls([], scoring=scoring), len(_SUIT_ORDERS)
         deals = random_hands(-(-size // copies), 13, seed=seed).tolist()
-        rows = _each(lambda i: _back_first(deals[i]), len(deals), n_jobs, progress, "dealing")
+        with _workers(len(deals), n_jobs, progress, "dealing") as each:
+            rows = each(lambda i: _back_first(deals[i]), range(len(deals)))
         sample._hold(rows, size, copies)
         for _ in range(rounds):
             sample = sample.improve(n_jobs=n_jobs, progress=progress)
@@ -138,23 +141,27 @@ class Sample:
         return mean_points(*question).item(), errors(*question).item()
 
     def improve(self, *, n_jobs: int = -1, progress: bool | None = None) -> Self:
-        """A new sample of the same hands, each set in its best way against this one.
+        """A new sample of the same hands, each set again in its best way against the rest.
 
-        A hand that has no opponent here stays as it is.
+        They take turns, a sixteenth at a time, and each turn sees the changes before it. If all
+        changed at once they would overshoot, and swing back in the next round. A hand that has no
+        opponent stays as it is.
         """
-        deals = self._rows.sum(axis=1).tolist()
+        deals, better = self._rows.sum(axis=1).tolist(), copy.copy(self)  # they share the index
+        better._rows, better._levels = self._rows.copy(), self._levels.copy()
 
         def set_again(i: int) -> Any:
-            opponents = self._opponents(deals[i])
+            opponents = better._opponents(deals[i])
             if not opponents.hands:
                 return self._rows[i]
             rows, levels = candidates(deals[i])
             return rows[mean_points(levels, opponents, self.scoring).argmax()].copy()
 
-        better = copy.copy(self)  # the hands are the same, so the index is too
-        rows = _each(set_again, len(deals), n_jobs, progress, "improving")
-        better._rows = rows.astype(np.uint64, copy=False).reshape(-1, 3)
-        better._levels = levels_of(better._rows)
+        with _workers(len(deals), n_jobs, progress, "improving") as each:
+            for first in range(min(_TURNS, len(deals))):
+                turn = slice(first, None, _TURNS)
+                rows = each(set_again, range(len(deals))[turn])
+                better._rows[turn], better._levels[turn] = rows, levels_of(rows)
         return better
 
     def against(
@@ -169,7 +176,8 @@ class Sample:
             opponents = other._some_opponents(deals[i])
             return mean_points(self._levels[i : i + 1], opponents, self.scoring).item()
 
-        return _each(play, len(deals), n_jobs, progress, "playing")
+        with _workers(len(deals), n_jobs, progress, "playing") as each:
+            return np.asarray(each(play, range(len(deals))))
 
     def _or_own(self, scoring: str | None) -> str:
         return self.scoring if scoring is None else checks.choice("scoring", scoring, SCORINGS)
@@ -207,14 +215,19 @@ def _resuit(masks: Masks, order: tuple[int, ...]) -> Masks:
     return np.asarray(np.bitwise_or.reduce(suits))
 
 
-def _each(
-    work: Callable[[int], Any], deals: int, n_jobs: int, progress: bool | None, label: str
-) -> Any:
-    """An array of `work(i)` for every deal."""
-    chunks = [range(deals)[start : start + _CHUNK] for start in range(0, deals, _CHUNK)]
-    threads, parts = min(thread_count(n_jobs), len(chunks)), []
-    with threaded_map(threads) as run, progress_bar(deals, "deals", progress, label) as bar:
+@contextlib.contextmanager
+def _workers(
+    total: int, n_jobs: int, progress: bool | None, label: str
+) -> Iterator[Callable[[Callable[[int], Any], range], Any]]:
+    """A function that makes an array of `work(i)` for some deals, on threads and with a bar."""
+
+    def each(work: Callable[[int], Any], deals: range) -> Any:
+        chunks, parts = [deals[i : i + _CHUNK] for i in range(0, len(deals), _CHUNK)], []
         for part in run(lambda chunk: np.array([work(i) for i in chunk]), chunks):
             parts.append(part)
             bar.update(len(part))
-    return np.concatenate(parts) if parts else np.empty(0)
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    threads = thread_count(n_jobs)
+    with threaded_map(threads) as run, progress_bar(total, "deals", progress, label) as bar:
+        yield each
