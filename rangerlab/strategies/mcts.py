@@ -37,7 +37,7 @@ class MCTS(Strategy):
     iterations: int = 2000
     """The budget of each decision. Memory is about 200 bytes an iteration."""
     _: KW_ONLY
-    exploration: float = 0.7
+    exploration: float = 1.0
     """The constant C in value + C * sqrt(log(parent's visits) / visits)."""
     pruning: str | Sequence[str] = "tiers"
     """The paper's "subsets" or "unions" (section 5) or "helpful" (section 3), or our "tiers".

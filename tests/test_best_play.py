@@ -1,0 +1,73 @@
+"""The tools of the best-play notebook, against plain readings of what they promise."""
+
+import numpy as np
+import pytest
+
+import rangerlab as rl
+from rangerlab.exact import last_round_value
+from rangerlab.experiments.assumptions import Limited, Rounds
+from rangerlab.experiments.deviations import deviation, positions
+from rangerlab.experiments.strategy_card import StrategyCard
+
+RANKS = "23456789TJQKA"
+
+
+def states(turn, rules=rl.THREE_CARD, games=200):
+    return positions(rl.Greedy(), rules, turn, games, seed=3)
+
+
+def by_the_card(state):
+    hand, dealer = state.player, rl.best_hand(state.dealer, 3)
+    if len(hand) == 1:
+        if hand <= "K" or dealer.score >= 5:
+            return hand.same_ranks()
+        rank = next(i for i, name in enumerate(RANKS) if hand <= name)
+        suited = hand.same_suits() & list(RANKS[0 if hand <= "A" else rank - 2 :])
+        return rl.cards([RANKS[(rank + step) % 13] for step in (-1, 0, 1)]) | suited
+    made = {card: rl.best_hand(hand | card, 3) for card in state.unseen}
+    pairs = hand.same_ranks() if len(state.dealer) >= 5 else rl.cards("")
+    wanted = [c for c, best in made.items() if best > dealer and (best.score >= 3 or c <= pairs)]
+    return wanted or rl.Greedy()(state)
+
+
+@pytest.mark.parametrize("turn", [1, 2])
+def test_the_strategy_card_plays_as_it_reads(turn):
+    for state in states(turn):
+        wanted = rl.cards(by_the_card(state)) & state.unseen
+        assert StrategyCard()(state) == wanted or len(wanted) > 20
+
+
+def test_each_limit_is_kept():
+    smart, free = rl.SmartRanger(), rl.Expert()
+    for state in states(1):
+        helpful, blocking = smart.helpful(state), smart.blocking(state)
+        ranks, half = Limited("whole ranks")(state), Limited("half helpful")(state)
+        assert ranks == ranks.same_ranks() & state.unseen
+        assert 2 * len(half & helpful) >= len(half)
+        assert Limited("helpful")(state) <= helpful
+        assert free(state) & (helpful | blocking) <= Limited("helpful or blocking")(state)
+        assert Limited("helpful or blocking")(state) <= helpful | blocking
+    for state in states(2, rl.FIVE_CARD, 50):
+        assert Limited("helpful")(state) <= state.player.same_ranks() | state.player.same_suits()
+
+
+def test_rounds_take_their_strategies_in_order():
+    game = rl.play(Rounds([lambda state: "2", lambda state: "3, 4", rl.Greedy()]))
+    first, second, third = game.turns
+    assert (first.range, second.range) == ("2", second.state.legal("3, 4"))
+    assert third.range == rl.Greedy()(third.state)
+    with pytest.raises(ValueError, match="not solitaire of 2 rounds"):
+        rl.play(Rounds([rl.Greedy()] * 2))
+
+
+def test_positions_are_those_of_the_same_games():
+    assert list(states(2, games=3)) == [
+        rl.play(rl.Greedy(), seed=3, game=game).turns[2].state for game in range(3)
+    ]
+
+
+def test_a_deviation_measures_the_exact_gain():
+    last, card, greedy = states(2, games=40), StrategyCard(), rl.Greedy()
+    exact = np.mean([last_round_value(s, card(s)) - last_round_value(s, greedy(s)) for s in last])
+    assert exact > 0.003
+    assert deviation(last, card, greedy, games=20_000) == pytest.approx(exact, abs=0.0005)
