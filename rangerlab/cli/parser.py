@@ -4,7 +4,7 @@ import argparse
 import textwrap
 from typing import Any, NoReturn
 
-from rangerlab import __version__
+import rangerlab
 from rangerlab.cli.values import factor, path, whole
 
 GAMES = ("three-card", "five-card", "two-player")
@@ -22,7 +22,7 @@ def make_parser() -> argparse.ArgumentParser:
         description="Play, search and measure the card game Ranger.",
         epilog="For a command's options and examples: rangerlab COMMAND --help",
     )
-    parser.add_argument("--version", action="version", version=f"rangerlab {__version__}")
+    parser.add_argument("--version", action="version", version=f"rangerlab {rangerlab.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
     for describe in (_advise, _simulate, _train, _report, _notebooks):
         describe(commands).add_argument(

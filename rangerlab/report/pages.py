@@ -17,7 +17,7 @@ import jinja2
 from bs4 import BeautifulSoup
 from nbformat import NotebookNode
 
-from rangerlab import __version__
+import rangerlab
 from rangerlab.report import markup
 
 GENERATOR = '<meta name="generator" content="rangerlab report">'
@@ -36,7 +36,7 @@ class Page:
     claims: list[dict[str, str]]  # claim, published, ours, verdict, note, anchor
     scale: float
     figures: list[str] = field(default_factory=list)
-    version: str = __version__
+    version: str = rangerlab.__version__
     day: str = field(default_factory=lambda: date.today().isoformat())
 
     @property
