@@ -21,7 +21,7 @@ from rangerlab.index import BlockIndex, random_hands
 from rangerlab.index.threads import thread_count, threaded_map
 from rangerlab.progress import progress_bar
 
-MAX_SIZE = 10**8
+MAX_SIZE = 10**7  # a round costs the square of the size
 _SUIT_ORDERS = list(permutations(range(4)))
 _TURNS = 16
 _CHUNK = 32  # deals in one task

@@ -52,7 +52,7 @@ class Index(abc.ABC):
         """Fill `hits`, and return the numbers of pairs found and of hands tested."""
 
     def _tile_shape(self, hits_a_hand: float) -> tuple[int, int]:
-        """The most queries and hands in a tile."""
+        """The most queries and hands in a tile, if TILE_QUERIES queries find so many hits."""
         return min(2**24 // (len(self) + 1) + 1, TILE_QUERIES), max(len(self), 1)
 
     @property

@@ -54,17 +54,12 @@ class BlockIndex(Index):
         parts = self._bitmaps, self._filled, self._size, first, last, queries, hits
         result: tuple[int, int]
         if len(queries) < _FEW:
-            blocks = np.empty(last - first + 2 * BLOCK, np.uint32)
-            result = _query_by_query(*parts, self._label_bitmaps, blocks, np.empty(52, np.int64))
+            scratch = np.empty(last - first + 2 * BLOCK, np.uint32), np.empty(52, np.int64)
+            result = _query_by_query(*parts, self._label_bitmaps, *scratch)
         else:
-            visitors = np.empty(len(queries) + BLOCK, np.uint32)
+            tables, visitors = aligned(_TABLES * _TABLE), np.empty(len(queries) + BLOCK, np.uint32)
             result = _block_by_block(
-                *parts,
-                self._labels,
-                transposed(queries),
-                aligned(_TABLES * _TABLE),
-                visitors,
-                np.empty_like(queries),
+                *parts, self._labels, transposed(queries), tables, visitors, np.empty_like(queries)
             )
         return result
 
@@ -161,7 +156,7 @@ def _block_by_block(
     """Read each block once, for all the queries that miss its label.
 
     A query takes one bitmap from each group's table, with no branch. Meanwhile, a line at a time,
-    memory fetches the next block.
+    memory fetches the bitmaps that come next and the positions of this block's hands.
     """
     for i in range(queries.size):
         packed[i] = pack(queries[i])
@@ -173,8 +168,9 @@ def _block_by_block(
         tested += size * count
         for i in range(count):
             number = visitors[i]
-            prefetch(bitmaps, (block + 2) * STRIDE + i * LINE)
-            prefetch(hits.order, block * BLOCK + i * 8)
+            if i < 52:
+                prefetch(bitmaps, (block + 2) * STRIDE + i * LINE)
+                prefetch(hits.order, block * BLOCK + i * 10)
             query, clear = packed[number], fill(np.int64(-1), LINE)
             for table in range(_TABLES):
                 subset = query >> table * _GROUP & (1 << _GROUP) - 1
