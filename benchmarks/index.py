@@ -4,14 +4,13 @@ Every contender returns positions. Speeds are multiples of the other's speed, so
 """
 
 import array
-import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import Row, growth, seconds
 from rangerlab.chinese import Sample
 from rangerlab.deck import Cards
 from rangerlab.deck.masks import DECK, Masks
@@ -21,8 +20,6 @@ try:
     import pyroaring
 except ImportError:
     pyroaring = None
-
-Row = tuple[str, str, float]
 
 
 class Roaring:
@@ -48,16 +45,6 @@ def rows() -> Iterator[Row]:
     yield _chinese_poker()
 
 
-def _seconds(work: Callable[[], object], repeats: int = 3) -> float:
-    """The best of several runs, which also leaves out compiling."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def _each(answer: Callable[[Any], object], questions: list[Any], repeats: int = 3) -> float:
     """Seconds a question, asked one at a time."""
 
@@ -65,7 +52,7 @@ def _each(answer: Callable[[Any], object], questions: list[Any], repeats: int = 
         for question in questions:
             answer(question)
 
-    return _seconds(ask, repeats) / len(questions)
+    return seconds(ask, repeats) / len(questions)
 
 
 def _speeds(cards: int, size: int, batches: tuple[int, ...]) -> Iterator[Row]:
@@ -88,27 +75,18 @@ def _speeds(cards: int, size: int, batches: tuple[int, ...]) -> Iterator[Row]:
         theirs = _each(rival.disjoint, some)
         yield f"{work}, one query", name, theirs / _each(blocks.disjoint, some)
         for count in batches if name == "ScanIndex" else ():
-            ours = _seconds(partial(blocks.disjoint_pairs, queries[:count], n_jobs=1), 5) / count
+            ours = seconds(partial(blocks.disjoint_pairs, queries[:count], n_jobs=1), 5) / count
             yield f"{work}, batch of {count:,}", name, theirs / ours
     yield f"{work}, bytes a hand", "one byte", blocks.nbytes / size
 
 
 def _growth() -> Iterator[Row]:
-    """Building at ten times the size: 10 is linear, and less is better."""
-    seconds, peaks = [], []
-    for size in 2_000_000, 20_000_000:
-        build = partial(BlockIndex, random_hands(size, 17))
-        seconds.append(_seconds(build, 2))
-        tracemalloc.start()
-        build()
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    yield "BlockIndex, time to build 20M hands", "2M hands", seconds[1] / seconds[0]
-    yield "BlockIndex, peak memory to build 20M hands", "2M hands", peaks[1] / peaks[0]
+    small, large = (partial(BlockIndex, random_hands(size, 17)) for size in (2 * 10**6, 2 * 10**7))
+    yield from growth("BlockIndex, building 20M hands", small, large)
 
 
 def _chinese_poker() -> Row:
     sample = Sample.generate(1_000_000, rounds=0, progress=False)  # rounds do not change the cost
     hands = [Cards.from_mask(mask) for mask in random_hands(500, seed=1)]
-    seconds = _each(sample.best_settings, hands)
-    return "Chinese Poker, best_settings against 1M hands", "one a millisecond", 1e-3 / seconds
+    each = _each(sample.best_settings, hands)
+    return "Chinese Poker, best_settings against 1M hands", "one a millisecond", 1e-3 / each

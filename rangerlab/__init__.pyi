@@ -21,10 +21,10 @@ from .game.rules import TWO_PLAYER as TWO_PLAYER
 from .game.rules import Rules as Rules
 from .game.state import State as State
 from .game.state import States as States
+from .game.strategy import Strategy as Strategy
 from .hands import Hand as Hand
 from .hands import best_hand as best_hand
 from .hands import strengths as strengths
-from .strategies.base import Strategy as Strategy
 from .strategies.base import batched as batched
 from .strategies.expert.expert import Expert as Expert
 from .strategies.expert.training import train as train

@@ -16,8 +16,8 @@ from rangerlab.deck.masks import Masks
 from rangerlab.game.moves import player_wins
 from rangerlab.game.rules import Rules, Spec, check_rules, spec_of
 from rangerlab.game.state import State, States, check_playable
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands import strength
-from rangerlab.strategies.base import Strategy
 
 Reals = NDArray[np.float64]
 Integers = NDArray[np.int64]

@@ -17,8 +17,9 @@ from rangerlab.experiments.statistics import Estimate, proportion
 from rangerlab.game.engine import Games, decks
 from rangerlab.game.rules import Rules, spec_of
 from rangerlab.game.state import State, States, check_playable
+from rangerlab.game.strategy import Strategy
 from rangerlab.progress import progress_bar
-from rangerlab.strategies.base import Strategy, StrategyLike, seat_strategies
+from rangerlab.strategies.base import StrategyLike, seat_strategies
 from rangerlab.strategies.expert.expert import SHIPPED, Expert, brain_of, has_exact_values
 from rangerlab.strategies.expert.refining import PRIOR_ERROR, Refined, refine, turns_after
 

@@ -5,22 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rangerlab import checks
 from rangerlab.compiled import kernel
 from rangerlab.deck.masks import EVERY_SUIT, RANK_MASKS, Masks
 from rangerlab.game.rules import Rules, Spec, spec_of
 from rangerlab.game.state import States, turn_of
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands.outs import held_ranks, suits_with
-from rangerlab.strategies.base import Strategy, StrategyLike, as_strategy, set_options
+from rangerlab.strategies.base import StrategyLike, as_strategy, set_options
 from rangerlab.strategies.expert.expert import Expert, brain_of
-from rangerlab.strategies.expert.network import SEEN, Gains, best_cards
+from rangerlab.strategies.expert.network import SEEN, Gains, best_cards, card_flags
 from rangerlab.strategies.greedy import Greedy
 from rangerlab.strategies.search.paper import blocking_groups, helpful_groups
 
 LIMITS = ("whole ranks", "helpful or blocking", "helpful", "half helpful")
-_PLACES = np.arange(64, dtype=np.uint64)
 
 
 @dataclass(frozen=True)
@@ -61,18 +60,14 @@ class Limited(Strategy):
             return _whole_ranks(gains, cap) & states.unseen
         kinds = np.empty((2, len(states)), np.uint64)
         _sort_cards(states.player, states.dealer, spec_of(states.rules), kinds)
-        helpful, blocking = _spread(kinds & states.unseen)
+        helpful, blocking = card_flags(kinds & states.unseen)
         allowed = helpful | blocking if self.limit == "helpful or blocking" else helpful
         if self.limit == "half helpful":  # as many other cards as there are helpful ones in use
-            used = (helpful & _spread(best_cards(gains, cap))).sum(axis=1, keepdims=True)
+            used = (helpful & card_flags(best_cards(gains, cap))).sum(axis=1, keepdims=True)
             order = np.argsort(np.where(helpful, -SEEN, -gains), axis=1, kind="stable")
             allowed = helpful | (np.argsort(order, axis=1) < used) & (gains != SEEN)
         ranges = best_cards(np.where(allowed, gains, SEEN), cap)
         return np.where(allowed.any(axis=1), ranges, Greedy().choose(states))
-
-
-def _spread(masks: Masks) -> NDArray[np.bool_]:
-    return np.asarray(masks[..., None] >> _PLACES & np.uint64(1), bool)
 
 
 def _whole_ranks(gains: Gains, cap: int) -> Masks:

@@ -19,7 +19,8 @@ from rangerlab.experiments.simulation import run_jobs
 from rangerlab.experiments.statistics import holm
 from rangerlab.files import PathLike
 from rangerlab.game.rules import THREE_CARD, Rules, check_rules
-from rangerlab.strategies.base import Batched, Strategy, StrategyLike, as_strategy
+from rangerlab.game.strategy import Strategy
+from rangerlab.strategies.base import Batched, StrategyLike, as_strategy
 
 MAX_GRID = 10_000
 

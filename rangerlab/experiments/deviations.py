@@ -17,7 +17,7 @@ from rangerlab.strategies.expert.trials import chances, leap
 
 
 def positions(strategy: StrategyLike, rules: Rules, turn: int, games: int, seed: int = 0) -> States:
-    """The states at `turn` of some games in which `strategy` has every seat, less any that ended."""
+    """The states at `turn` of some games in which `strategy` has every seat, less those ended."""
     player = as_strategy(strategy, check_rules(rules))
     turn = checks.whole("turn", turn, 0, spec_of(rules).turns - 1)
     table = Games.new(rules, decks(checks.seed(seed), 0, checks.whole("games", games, 1, 10**7)))

@@ -12,8 +12,8 @@ import rangerlab
 from rangerlab.deck.masks import Masks
 from rangerlab.game.engine import Games, StrategyError, decks
 from rangerlab.game.rules import Rules
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands.scoring import count_classes, score_table
-from rangerlab.strategies.base import Strategy
 
 _BATCH = 16_384  # games in lock step: enough to hide Python's cost, few enough to stay in cache
 

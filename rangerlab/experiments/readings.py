@@ -21,9 +21,10 @@ from rangerlab.experiments.statistics import holm, paired, proportion
 from rangerlab.game.engine import Games, decks
 from rangerlab.game.rules import Rules, Spec, spec_of
 from rangerlab.game.state import State, States, check_playable, turn_of
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands.outs import held_ranks, paired_ranks, ranks_away, run_of_three_outs, suits_with
 from rangerlab.progress import progress_bar
-from rangerlab.strategies.base import Strategy, StrategyLike, as_strategy
+from rangerlab.strategies.base import StrategyLike, as_strategy
 from rangerlab.strategies.greedy import Greedy, fill, greedy_range
 
 _GAMES_AT_ONCE = 2**15

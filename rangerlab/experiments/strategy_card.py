@@ -8,9 +8,9 @@ from rangerlab.compiled import kernel, popcount
 from rangerlab.deck.masks import ACE, EVERY_SUIT, LANE, Masks
 from rangerlab.game.rules import Rules, Spec, spec_of
 from rangerlab.game.state import States
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands.outs import beating, held_ranks, ranks_away, strong_outs, suits_with
 from rangerlab.hands.three import SHIFT, STRAIGHT_FLUSH, strength3
-from rangerlab.strategies.base import Strategy
 from rangerlab.strategies.greedy import fill, greedy_range
 
 

@@ -1,6 +1,6 @@
-"""What a strategy is, and how users' functions become one."""
+"""How users' functions become strategies, and what our own strategies share."""
 
-from abc import ABC, abstractmethod
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
@@ -8,27 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rangerlab.deck import Cards, CardsLike
+from rangerlab.deck import CardsLike
 from rangerlab.deck.masks import Masks, as_masks
 from rangerlab.game.engine import StrategyError
 from rangerlab.game.rules import Rules
-from rangerlab.game.state import State, States, check_playable, turn_of
-
-
-class Strategy(ABC):
-    """A way to play. Call it on a `State` to get a range; the engine calls `choose`."""
-
-    @abstractmethod
-    def choose(self, states: States) -> Masks:
-        """A uint64 range for each state of a batch."""
-
-    def check(self, rules: Rules) -> None:  # noqa: B027  (most strategies play any rules)
-        """Raise ValueError if this strategy cannot play under `rules`."""
-
-    def __call__(self, state: State) -> Cards:
-        self.check(check_playable(state).rules)
-        return state.legal(Cards.from_mask(int(self.choose(States.of(state))[0])))
-
+from rangerlab.game.state import State, States, turn_of
+from rangerlab.game.strategy import Strategy
 
 StrategyLike = Strategy | Callable[[State], CardsLike]
 
@@ -46,6 +31,9 @@ def describe(strategy: Any) -> str:
 
 
 def _name(function: object) -> str:
+    if isinstance(function, functools.partial):
+        options = [*map(repr, function.args), *(f"{k}={v!r}" for k, v in function.keywords.items())]
+        return f"{_name(function.func)}({', '.join(options)})"
     return getattr(function, "__name__", None) or repr(function)
 
 

@@ -8,6 +8,7 @@ from rangerlab.compiled import kernel, popcount
 from rangerlab.deck.masks import EVERY_SUIT, LANE, Masks
 from rangerlab.game.rules import Spec, spec_of
 from rangerlab.game.state import States
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands.outs import (
     beating,
     held_ranks,
@@ -27,7 +28,6 @@ from rangerlab.hands.three import (
     TRIPS,
     strength3,
 )
-from rangerlab.strategies.base import Strategy
 
 TENS_TO_ACES = 0x1F00 * EVERY_SUIT
 

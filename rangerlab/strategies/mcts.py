@@ -10,8 +10,9 @@ from rangerlab.deck import Cards, CardsLike
 from rangerlab.deck.masks import Masks
 from rangerlab.game.rules import Rules, spec_of
 from rangerlab.game.state import State, States, check_playable
+from rangerlab.game.strategy import Strategy
 from rangerlab.hands.scoring import score_table
-from rangerlab.strategies.base import Strategy, describe, once_each, set_options
+from rangerlab.strategies.base import describe, once_each, set_options
 from rangerlab.strategies.search.moves import PLANNED_ROUNDS, PRUNINGS, ROLLOUTS, Plan
 from rangerlab.strategies.search.run import (
     Search,

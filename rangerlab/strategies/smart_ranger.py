@@ -8,7 +8,8 @@ from rangerlab.deck import Cards, CardsLike
 from rangerlab.deck.masks import EVERY_SUIT, Masks
 from rangerlab.game.rules import Rules, spec_of
 from rangerlab.game.state import State, States, check_playable, turn_of
-from rangerlab.strategies.base import Strategy, describe, once_each, set_options
+from rangerlab.game.strategy import Strategy
+from rangerlab.strategies.base import describe, once_each, set_options
 from rangerlab.strategies.greedy import Greedy
 from rangerlab.strategies.mcts import MCTS
 from rangerlab.strategies.search.moves import GREEDY, Plan

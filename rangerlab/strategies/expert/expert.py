@@ -11,7 +11,8 @@ from rangerlab.exact import best_last_range
 from rangerlab.files import PathLike
 from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER, Rules, check_rules
 from rangerlab.game.state import States, turn_of
-from rangerlab.strategies.base import Strategy, once_each, set_options
+from rangerlab.game.strategy import Strategy
+from rangerlab.strategies.base import once_each, set_options
 from rangerlab.strategies.expert.brain import Brain
 from rangerlab.strategies.expert.refining import refine
 

@@ -12,7 +12,16 @@ from rangerlab.game.rules import Rules, spec_of
 from rangerlab.game.state import States, seats_of, turn_of
 from rangerlab.strategies.expert.brain import Brain, stage, stages
 from rangerlab.strategies.expert.features import ROWS
-from rangerlab.strategies.expert.network import SEEN, WIDTH, Weights, aligned, best_cards, gradient
+from rangerlab.strategies.expert.network import (
+    SEEN,
+    WIDTH,
+    Gains,
+    Weights,
+    aligned,
+    best_cards,
+    card_flags,
+    gradient,
+)
 from rangerlab.strategies.expert.trials import doubts, share_out, take_or_skip
 from rangerlab.strategies.greedy import Greedy
 
@@ -23,6 +32,8 @@ _EPSILON = np.float32(0.01)
 _MEMORY = 0.002  # the weight of the newest squared slope, once there have been many
 _DOUBT = np.float32(0.1)  # cards whose gain is about this near the cut get most of the trials
 _STRAY = 0.05  # the share of ranges that are random or Greedy's, so that odd states are seen
+_PEAK_DECKS, _PEAK_MARGIN = 256, 6  # a rival range must win this many more of these decks
+_FAR = np.float32(3)  # more than any gain, and less than -SEEN
 _TRIALS, _LAST_TRIALS = 8, 48  # for each state, in the last turn but one and in the last
 
 
@@ -74,8 +85,8 @@ class Learner:
         luck = self._random.random(len(states)) / _STRAY
         odd, ranges = states.select(luck < 1), ranges.copy()
         noise = self._random.random((len(odd), 65), np.float32)
-        unseen = odd.unseen[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1)
-        wild = best_cards(np.where(unseen, noise[:, 1:] - noise[:, :1], SEEN), self.rules.max_range)
+        values = np.where(card_flags(odd.unseen), noise[:, 1:] - noise[:, :1], SEEN)
+        wild = best_cards(values, self.rules.max_range)
         ranges[luck < 1] = np.where(luck[luck < 1] < 0.5, wild, Greedy().choose(odd))
         return ranges
 
@@ -85,6 +96,8 @@ class Learner:
         # Trials are cheap near the end of a game, and the one opening state needs few.
         count = _LAST_TRIALS if later == 0 else 1 if turn == 0 else max(1, _TRIALS // min(later, 4))
         bits = share_out(doubts(values, cap, _DOUBT), count, self._random.random(len(states)))
+        if later == 0 and (self.rules.players, self.rules.hand_size) == (1, 3):
+            values = self._better_peak(states, values, ranges)
         targets = take_or_skip(states, values, bits, self._decks(*bits.shape), policies)
         self.work += 2 * len(states) + bits.size // 8
 
@@ -95,6 +108,25 @@ class Learner:
         self._steps[index] += 1
         _adam(*arrays, np.float32(rate), np.float32(max(1 / self._steps[index], _MEMORY)))
         return ranges
+
+    def _better_peak(self, states: States, values: Gains, ranges: Masks) -> Gains:
+        """The gains, shifted to call for Greedy's range or a full one where that is clearly better.
+
+        With three cards, waiting for trips and grabbing a pair can each beat all the ranges near
+        it. Trials under the one would never lead to the other.
+        """
+        greedy = card_flags(Greedy().choose(states))
+        shifted = np.stack([values, values + np.where(greedy, _FAR, -_FAR), values + _FAR])
+        rivals = [best_cards(each, self.rules.max_range) for each in shifted[1:]]
+        copies = States(
+            np.tile(states.hands.repeat(_PEAK_DECKS, 1), 3), turn_of(states), self.rules
+        )
+        games = Games(copies, np.tile(self._decks(len(states) * _PEAK_DECKS), 3))
+        games.deal(np.concatenate([ranges, *rivals]).repeat(_PEAK_DECKS))
+        wins = (games.finish([]).winners == 0).reshape(3, len(states), -1).sum(axis=2)
+        wins[0] += _PEAK_MARGIN
+        self.work += len(copies) // 64
+        return np.asarray(shifted[wins.argmax(axis=0), np.arange(len(states))])
 
 
 @kernel

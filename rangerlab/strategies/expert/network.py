@@ -48,6 +48,11 @@ def aligned(*shape: int) -> Weights:
     return spare[start : start + size].reshape(shape)
 
 
+def card_flags(masks: Masks) -> NDArray[np.bool_]:
+    """Masks spread along a new last axis, to match the columns of `Gains`."""
+    return np.asarray(masks[..., None] >> np.arange(64, dtype=np.uint64) & np.uint64(1), bool)
+
+
 def gains(weights: Weights, states: States) -> Gains:
     """The network's gain for every unseen card of every state."""
     out = np.empty((len(states), 64), np.float32)

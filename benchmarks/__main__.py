@@ -1,0 +1,37 @@
+"""Print each benchmark's rows as a Markdown table: python -m benchmarks [PART ...]"""
+
+import argparse
+import importlib
+import os
+import platform
+
+import llvmlite.binding
+import numba
+
+import rangerlab
+
+PARTS = ("games", "hands", "search", "index", "growth", "start")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of: {', '.join(PARTS)}")
+    parts = parser.parse_args().parts or PARTS
+    if unknown := sorted(set(parts) - set(PARTS)):
+        parser.error(f"there is no part {unknown[0]!r}; choose from {', '.join(PARTS)}")
+    os.environ["RANGERLAB_QUIET"] = "1"
+    processor = numba.config.CPU_NAME or llvmlite.binding.get_host_cpu_name()
+    print(
+        f"rangerlab {rangerlab.__version__}, Python {platform.python_version()}, "
+        f"numba {numba.__version__}, {os.cpu_count()} cores, compiled for {processor}"
+    )
+    for part in parts:
+        module = importlib.import_module(f"benchmarks.{part}")
+        print(f"\n{module.__doc__.strip()}\n\n| Work | Beside | Ratio |\n|---|---|---:|")
+        for work, beside, ratio in module.rows():
+            digits = 0 if ratio >= 100 else 1 if ratio >= 10 else 2
+            print(f"| {work} | {beside} | {ratio:,.{digits}f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

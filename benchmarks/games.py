@@ -1,0 +1,39 @@
+"""Games a second, as a multiple of the other's."""
+
+import random
+from collections.abc import Iterator
+from functools import partial
+
+import rangerlab as rl
+from benchmarks.plain_engine import first_seat_wins
+from benchmarks.timing import Row, seconds
+
+_GAMES = {"three cards": rl.THREE_CARD, "five cards": rl.FIVE_CARD, "two players": rl.TWO_PLAYER}
+_PLAIN_GAMES = 3000
+
+
+def _pace(strategy: rl.Strategy, rules: rl.Rules, games: int, n_jobs: int = 1) -> float:
+    run = partial(rl.simulate, [strategy] * rules.players, games, rules, n_jobs=n_jobs)
+    return games / seconds(run)
+
+
+def _plain_pace(rules: rl.Rules) -> float:
+    luck, won = random.Random(0), []
+    game = partial(first_seat_wins, rules.hand_size, rules.players, luck)
+    took = seconds(lambda: won.extend(game() for _ in range(_PLAIN_GAMES)))
+    ours = rl.simulate([rl.Greedy()] * rules.players, 10**6, rules).win_rate
+    if abs(sum(won) / len(won) - ours) > 2 / len(won) ** 0.5:
+        raise AssertionError(f"the plain engine does not play {rules} as rangerlab does")
+    return _PLAIN_GAMES / took
+
+
+def rows() -> Iterator[Row]:
+    for name, rules in _GAMES.items():
+        games = 10**7 // rules.players**2
+        one, two = (_pace(rl.Greedy(), rules, games, n_jobs) for n_jobs in (1, 2))
+        yield f"Greedy, {name}, one thread", "a plain-Python engine", one / _plain_pace(rules)
+        yield f"Greedy, {name}, one thread", "a million a second", one / 1e6
+        yield f"Greedy, {name}, two threads", "one thread", two / one
+        yield f"Expert, {name}, one thread", "Greedy", _pace(rl.Expert(), rules, 10**5) / one
+    one, two = (_pace(rl.SmartRanger(), rl.THREE_CARD, 1000, n_jobs) for n_jobs in (1, 2))
+    yield "SmartRanger, three cards, two threads", "one thread", two / one
