@@ -191,7 +191,7 @@ def test_files_hold_no_pickle():
         ({"effort": 0}, "effort must be"),
         ({"against": rl.Greedy()}, "needs a table"),
         ({"start": rl.Greedy()}, "start must be an Expert"),
-        ({"start": rl.Expert(brain=brain_of(rl.Expert(), rl.FIVE_CARD))}, "trained for FIVE_CARD"),
+        ({"start": rl.Expert(_brain=brain_of(rl.Expert(), rl.FIVE_CARD))}, "trained for FIVE_CARD"),
     ],
 )
 def test_training_refusals(options, cause):

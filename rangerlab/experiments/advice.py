@@ -84,7 +84,7 @@ def _is_small(rules: Rules) -> bool:
 def _strongest(rules: Rules) -> Strategy:
     if _is_small(rules):
         return _solved(rules)
-    return Expert(brain=brain_of(Expert(), rules, borrow=True).adapted(rules))
+    return Expert(_brain=brain_of(Expert(), rules, borrow=True).adapted(rules))
 
 
 @dataclass(frozen=True, repr=False)
@@ -190,7 +190,7 @@ def _expert_advice(state: State, expert: Expert | None, seed: int) -> Advice:
     trials = (expert and expert.search) or (_TRIAL_DECISIONS // later if later else 200_000)
     found = refine(state, brain, trials, seed, prior_error)
     wanted = Cards.from_mask(found.range)
-    value = win_probability(state, wanted, Expert(brain=brain), seed=seed)
+    value = win_probability(state, wanted, Expert(_brain=brain), seed=seed)
     changes = _estimated_changes(state, found, trials)
     if len(wanted) == 1:  # no range is empty, so count one as a loss, as the exact methods do
         changes[wanted] = Estimate(-value, value.error, value.games)

@@ -159,7 +159,7 @@ def _options(value: Any) -> set[str]:
     if isinstance(value, Batched):
         return _options(value.function)
     if dataclasses.is_dataclass(value):
-        return {field.name for field in dataclasses.fields(value) if field.init}
+        return {field.name for field in dataclasses.fields(value) if field.init} - {"_brain"}
     if not isinstance(value, types.FunctionType | types.MethodType | functools.partial):
         return set()
     after_state = list(inspect.signature(value).parameters.values())[1:]

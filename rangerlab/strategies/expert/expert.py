@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 
 from rangerlab import checks
@@ -13,7 +13,7 @@ from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER, Rules, check
 from rangerlab.game.state import States, turn_of
 from rangerlab.game.strategy import Strategy
 from rangerlab.strategies.base import once_each, set_options
-from rangerlab.strategies.expert.brain import Brain
+from rangerlab.strategies.expert._brain import Brain
 from rangerlab.strategies.expert.refining import refine
 
 WEIGHTS = Path(__file__).parent / "weights"
@@ -42,35 +42,32 @@ class Expert(Strategy):
     _: KW_ONLY
     seed: int = 0
     """The seed of the trial games."""
-    brain: Brain | None = field(default=None)
-    """Private: the weights, as `train` and `load` set them."""
+    _brain: Brain | None = None  # the weights, as `train` and `load` set them
 
     def __post_init__(self) -> None:
         search = checks.whole("search", self.search, 0, 10**9)
         set_options(self, search=search, seed=checks.seed(self.seed))
-        if not isinstance(self.brain, Brain | None):
-            raise TypeError(f"for weights use train or Expert.load, not brain={self.brain!r}")
 
     @classmethod
     def load(cls, path: PathLike, rules: Rules | None = None) -> "Expert":
         """Read a saved Expert. If `rules` are given, a file for other rules is refused."""
-        expert = cls(brain=Brain.load(path))
+        expert = cls(_brain=Brain.load(path))
         if rules is not None:
             expert.check(check_rules(rules))
         return expert
 
     def save(self, path: PathLike) -> None:
         """Write a trained Expert's weights and rules. The file appears whole or not at all."""
-        if self.brain is None:
+        if self._brain is None:
             raise ValueError(
                 "Expert() holds no weights of its own to save; they ship with rangerlab"
             )
-        self.brain.save(path)
+        self._brain.save(path)
 
     @property
     def rules(self) -> Rules | None:
         """The rules that it was trained for, or None if it uses the shipped weights."""
-        return self.brain.rules if self.brain else None
+        return self._brain.rules if self._brain else None
 
     def with_search(self, search: int) -> "Expert":
         """This Expert with another amount of search."""
@@ -85,12 +82,12 @@ class Expert(Strategy):
             return brain.choose(states)
         if has_exact_values(turn_of(states), states.rules):
             return once_each(
-                states, lambda state: int(best_last_range(state, Expert(brain=brain)(state))[0])
+                states, lambda state: int(best_last_range(state, Expert(_brain=brain)(state))[0])
             )
         return once_each(states, lambda state: refine(state, brain, self.search, self.seed).range)
 
     def __repr__(self) -> str:
-        options = [f"<weights {self.brain.digest}>"] if self.brain else []
+        options = [f"<weights {self._brain.digest}>"] if self._brain else []
         options += [f"{name}={vars(self)[name]}" for name in ("search", "seed") if vars(self)[name]]
         return f"Expert({', '.join(options)})"
 
@@ -102,7 +99,7 @@ def has_exact_values(turn: int, rules: Rules) -> bool:
 
 def brain_of(expert: Expert, rules: Rules, *, borrow: bool = False) -> Brain:
     """The networks that an Expert uses under some rules. With `borrow`, the nearest will do."""
-    own = expert.brain
+    own = expert._brain
     if own is None and (borrow or rules in SHIPPED):
         return _shipped(rules if rules in SHIPPED else _nearest(rules))
     if own is None:

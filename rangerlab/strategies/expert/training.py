@@ -54,4 +54,4 @@ def train(
     brain = learner.finish()
     brain.about = {"seed": seed, "effort": effort, "version": rangerlab.__version__}
     brain.about |= {"start": known and known.digest, "against": rival and repr(rival)}
-    return Expert(brain=brain)
+    return Expert(_brain=brain)
