@@ -13,7 +13,7 @@ from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER, Rules, check
 from rangerlab.game.state import States, turn_of
 from rangerlab.game.strategy import Strategy
 from rangerlab.strategies.base import once_each, set_options
-from rangerlab.strategies.expert._brain import Brain
+from rangerlab.strategies.expert.brain import Brain
 from rangerlab.strategies.expert.refining import refine
 
 WEIGHTS = Path(__file__).parent / "weights"
