@@ -52,9 +52,9 @@ def test_each_limit_is_kept():
 
 
 def test_rounds_take_their_strategies_in_order():
-    game = rl.play(Rounds([lambda state: "2", lambda state: "3, 4", rl.Greedy()]))
+    game = rl.play(Rounds([lambda state: "2-6", lambda state: "7-J", rl.Greedy()]))
     first, second, third = game.turns
-    assert (first.range, second.range) == ("2", second.state.legal("3, 4"))
+    assert (first.range, second.range) == ("2-6", second.state.legal("7-J"))
     assert third.range == rl.Greedy()(third.state)
     with pytest.raises(ValueError, match="not solitaire of 2 rounds"):
         rl.play(Rounds([rl.Greedy()] * 2))

@@ -38,7 +38,7 @@ class Greedy(Strategy):
 
     >>> from rangerlab import State
     >>> Greedy()(State("10♠ 9♣")).brief()
-    'J, 8'
+    '8, J'
     """
 
     def choose(self, states: States) -> Masks:

@@ -32,6 +32,7 @@ class Expert(Strategy):
     `Expert()` plays THREE_CARD, FIVE_CARD, FIVE_CARD with `dealer_min=8`, and TWO_PLAYER. For other
     rules, `train` one. The same state always gets the same range.
 
+    >>> from rangerlab import State
     >>> Expert()(State()).brief()
     '10-A'
     """

@@ -47,9 +47,11 @@ def refine(
     key = int(state_stream(masks_of(state), state.turn, np.uint64(seed)))
     prior = brain.gains(one)
     unseen, policies = prior != SEEN, [brain.choose] * state.rules.players
-    precision = 1 / (prior_error + 0.1 * np.abs(prior.astype(float))) ** 2
+    # Training dwells on cards near the cut, and meets the opening in every game.
+    doubt = (prior_error + 0.1 * np.abs(prior.astype(float))) / (1 if any(state.hands) else 5)
+    precision = 1 / (doubt * doubt)
     counts, sums, squares = np.zeros((3, 1, 64))
-    values, errors, wanted = prior, 1 / np.sqrt(precision), best_cards(prior, cap)
+    values, errors, wanted = prior, doubt, best_cards(prior, cap)
     step = min(-(-trials // _PASSES), _LARGEST_PASS // max(1, turns_after(state) // 4))
     for done in range(0, trials, step):
         weights = doubts(values, cap, errors.astype(np.float32))
