@@ -94,7 +94,7 @@ def test_other_rules_say_to_train(small):
 
 def test_training_on_a_small_deck_comes_close_to_the_solution(small):
     best = rl.solve(SMALL).win_probability
-    assert best - 0.02 < rl.simulate(small, 200_000, SMALL).win_rate < best + 0.004
+    assert best - 0.01 < rl.simulate(small, 200_000, SMALL).win_rate < best + 0.004
     assert rl.simulate(rl.Greedy(), 200_000, SMALL).win_rate < best - 0.05
 
 

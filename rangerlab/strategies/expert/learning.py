@@ -32,6 +32,7 @@ _EPSILON = np.float32(0.01)
 _MEMORY = 0.002  # the weight of the newest squared slope, once there have been many
 _DOUBT = np.float32(0.1)  # cards whose gain is about this near the cut get most of the trials
 _STRAY = 0.05  # the share of ranges that are random or Greedy's, so that odd states are seen
+_FEW_CARDS, _SHAKE = 10, 1.2  # under such a cap, early trials use ranges from noisy gains
 _PEAK_DECKS, _PEAK_MARGIN = 256, 6  # a rival range must win this many more of these decks
 _FAR = np.float32(3)  # more than any gain, and less than -SEEN
 _TRIALS, _LAST_TRIALS = 8, 48  # for each state, in the last turn but one and in the last
@@ -68,7 +69,7 @@ class Learner:
         while len(games.live):
             states = games.states()
             if seats_of(games.turn, self.rules)[0] in seats:
-                ranges = self._learn(states, policies, self._rate * min(1 - done, 0.1 + 50 * done))
+                ranges = self._learn(states, policies, done)
             else:
                 ranges = games.ask(policies)
             games.deal(self._stray(states, ranges))
@@ -90,12 +91,16 @@ class Learner:
         ranges[luck < 1] = np.where(luck[luck < 1] < 0.5, wild, Greedy().choose(odd))
         return ranges
 
-    def _learn(self, states: States, policies: Sequence[Policy], rate: float) -> Masks:
+    def _learn(self, states: States, policies: Sequence[Policy], done: float) -> Masks:
         turn, cap, values = turn_of(states), self.rules.max_range, self.brain.gains(states)
         ranges, later = best_cards(values, cap), spec_of(self.rules).turns - 1 - turn
         # Trials are cheap near the end of a game, and the one opening state needs few.
         count = _LAST_TRIALS if later == 0 else 1 if turn == 0 else max(1, _TRIALS // min(later, 4))
         bits = share_out(doubts(values, cap, _DOUBT), count, self._random.random(len(states)))
+        if cap < _FEW_CARDS:
+            # A few cards depend so much on each other that the first range tried would stick.
+            noise = self._random.random(values.shape, np.float32) - np.float32(0.5)
+            values = values + noise * np.float32(_SHAKE * max(0, 1 - 1.4 * done))
         if later == 0 and (self.rules.players, self.rules.hand_size) == (1, 3):
             values = self._better_peak(states, values, ranges)
         targets = take_or_skip(states, values, bits, self._decks(*bits.shape), policies)
@@ -106,6 +111,7 @@ class Learner:
         gradient(weights, states, bits, targets, self._slope)
         arrays = (array.ravel() for array in (weights, self._slope, *moments))
         self._steps[index] += 1
+        rate = self._rate * min(1 - done, 0.1 + 50 * done)
         _adam(*arrays, np.float32(rate), np.float32(max(1 / self._steps[index], _MEMORY)))
         return ranges
 
