@@ -15,7 +15,7 @@ from rangerlab.game.rules import spec_of
 from rangerlab.game.state import State, States, masks_of
 from rangerlab.strategies.expert.brain import Brain
 from rangerlab.strategies.expert.network import SEEN, best_cards
-from rangerlab.strategies.expert.trials import doubts, share_out, take_or_skip
+from rangerlab.strategies.expert.trials import above_cut, doubts, share_out, take_or_skip
 
 PRIOR_ERROR = 0.02  # about how far a shipped network's gain is from the truth, near the cut
 _PASSES = 4
@@ -47,8 +47,9 @@ def refine(
     key = int(state_stream(masks_of(state), state.turn, np.uint64(seed)))
     prior = brain.gains(one)
     unseen, policies = prior != SEEN, [brain.choose] * state.rules.players
-    # Training dwells on cards near the cut, and meets the opening in every game.
-    doubt = (prior_error + 0.1 * np.abs(prior.astype(float))) / (1 if any(state.hands) else 5)
+    # Training dwells on cards near the cut, and meets the few early states again and again.
+    familiar = 1 if state.turn > 1 else 2.5 if any(state.hands) else 5
+    doubt = prior_error / familiar + 0.2 * np.abs(above_cut(prior, cap).astype(float))
     precision = 1 / (doubt * doubt)
     counts, sums, squares = np.zeros((3, 1, 64))
     values, errors, wanted = prior, doubt, best_cards(prior, cap)

@@ -24,14 +24,19 @@ def leap(streams: Streams, count: Any) -> Streams:
     return np.asarray(streams + np.atleast_1d(count).astype(np.uint64) * _LEAP)
 
 
+def above_cut(values: Gains, cap: int) -> Gains:
+    """How far each gain is above the least that gets a card into the range."""
+    ranked = np.sort(values, axis=1)
+    cut = np.maximum((ranked[:, -cap - 1, None] + ranked[:, -cap, None]) / 2, 0)
+    return np.asarray(values - np.minimum(cut, ranked[:, -1:]))
+
+
 def doubts(values: Gains, cap: int, spread: Any) -> Gains:
     """How much each card's place in or out of the range is in doubt; 0 for seen cards.
 
     A card is in doubt when its gain lies within about `spread` of the cut.
     """
-    ranked = np.sort(values, axis=1)
-    cut = np.maximum((ranked[:, -cap - 1, None] + ranked[:, -cap, None]) / 2, 0)
-    distance = (values - np.minimum(cut, ranked[:, -1:])) / spread
+    distance = above_cut(values, cap) / spread
     return np.asarray((1 / (1 + distance * distance) + np.float32(0.02)) * (values != SEEN))
 
 
