@@ -14,7 +14,7 @@ _PLAIN_GAMES = 3000
 
 def _pace(strategy: rl.Strategy, rules: rl.Rules, games: int, n_jobs: int = 1) -> float:
     run = partial(rl.simulate, [strategy] * rules.players, games, rules, n_jobs=n_jobs)
-    return games / seconds(run)
+    return games / seconds(run, 5)
 
 
 def _plain_pace(rules: rl.Rules) -> float:
@@ -34,6 +34,10 @@ def rows() -> Iterator[Row]:
         yield f"Greedy, {name}, one thread", "a plain-Python engine", one / _plain_pace(rules)
         yield f"Greedy, {name}, one thread", "a million a second", one / 1e6
         yield f"Greedy, {name}, two threads", "one thread", two / one
-        yield f"Expert, {name}, one thread", "Greedy", _pace(rl.Expert(), rules, 10**5) / one
+        yield (
+            f"Expert, {name}, one thread",
+            "a million a second",
+            _pace(rl.Expert(), rules, 10**5) / 1e6,
+        )
     one, two = (_pace(rl.SmartRanger(), rl.THREE_CARD, 1000, n_jobs) for n_jobs in (1, 2))
     yield "SmartRanger, three cards, two threads", "one thread", two / one

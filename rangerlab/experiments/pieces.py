@@ -15,7 +15,7 @@ from rangerlab.game.rules import Rules
 from rangerlab.game.strategy import Strategy
 from rangerlab.hands.scoring import count_classes, score_table
 
-_BATCH = 16_384  # games in lock step: enough to hide Python's cost, few enough to stay in cache
+_BATCH = 65_536  # games in lock step: enough that threads seldom wait for Python, and no more
 
 
 class Piece(NamedTuple):

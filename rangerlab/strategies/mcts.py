@@ -82,7 +82,7 @@ class MCTS(Strategy):
                     f"{rules.hand_size} cards scores {scores[-1]:.2f}"
                 )
             bar = int(ranked[np.searchsorted(scores, self.alpha, side="right")])
-        prunings = pack_prunings([self.pruning] if isinstance(self.pruning, str) else self.pruning)
+        prunings = pack_prunings(*np.atleast_1d(self.pruning).tolist())
         rollout, depth = ROLLOUTS.index(self.rollout), spec_of(rules).turns
         return Plan(
             self.exploration, self.widening, prunings, rollout, bar, depth, _PATIENCE[self.rollout]

@@ -61,7 +61,7 @@ class SmartRanger(Strategy):
             paper = MCTS(exploration=exploration, pruning="unions", alpha=ALPHA, rollout="random")
             plan = paper._plan(rules)
         else:
-            plan = Plan(exploration, 1.0, pack_prunings(["helpful"]), GREEDY, 0, 1, 1)
+            plan = Plan(exploration, 1.0, pack_prunings("helpful"), GREEDY, 0, 1, 1)
         return plan, self.iterations or iterations, self.seed
 
     def choose(self, states: States) -> Masks:

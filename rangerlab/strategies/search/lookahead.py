@@ -47,17 +47,18 @@ def leading_range(hand: int, rival: int, unseen: int, last: bool, spec: Spec) ->
     """A quick rule of thumb, for rollouts."""
     pairs, made = held_ranks(hand) * EVERY_SUIT, _strong_outs(hand, spec)
     threats, rivals = paired_ranks(rival) * EVERY_SUIT, held_ranks(rival) * EVERY_SUIT
-    allowed = _leads(hand, rival, unseen, spec) if last else unseen
+    among = unseen
     if spec.hand_size == 3 and spec.players == 1:
         # The dealer has cards to come, so a bare lead is not enough, and a pair seldom is.
         tiers = (made, pairs * (popcount(rival) >= spec.dealer_min - 2), 0, 0, 0)
-        allowed *= last
+        among = (tiers[0] | tiers[1]) * last
     elif last:
         tiers = (_strong_outs(rival, spec), made, pairs, rivals, unseen)
     elif spec.hand_size == 3:
         tiers = (made, threats, pairs, 0, unseen)
     else:
         tiers = (pairs, suits_with(hand, min(popcount(hand), 2)), threats, rivals, unseen)
+    allowed = _leads(hand, rival, among & unseen, spec) if last else among
     wanted = _filled(tiers, allowed * (hand | rival != 0), spec.max_range)
     return int(wanted if wanted else greedy_range(hand, unseen, spec))
 

@@ -30,7 +30,8 @@ def check_iterations(iterations: object) -> int:
     return count
 
 
-def pack_prunings(by_round: Sequence[str]) -> int:
+@functools.cache
+def pack_prunings(*by_round: str) -> int:
     """Prunings for rounds 2, 3 and so on, as `Plan` holds them. The first serves round 1 too."""
     names = [by_round[min(max(r - 1, 0), len(by_round) - 1)] for r in range(PLANNED_ROUNDS)]
     return sum(PRUNINGS.index(name) << 2 * r for r, name in enumerate(names))

@@ -31,6 +31,7 @@ EDGE = np.dtype(
     [("range", "i8"), ("value", "f8"), ("doubt", "f8")]
     + [(name, "i4") for name in ("visits", "wins", "deals", "seat")]
 )
+_LOGS = np.array([math.log(max(count, 1)) for count in range(4096)])
 _EDGES_PER_ITERATION = 3
 _SCAN_BUDGET = 32  # root edges scanned per iteration, on average, at most
 BYTES_PER_ITERATION = NODE.itemsize + _EDGES_PER_ITERATION * EDGE.itemsize + 8
@@ -81,7 +82,7 @@ def select(tree: Tree, index: int, exploration: float) -> int:
     node = tree.nodes[index]
     if node.visits < node.count:
         return int(node.first + node.visits)
-    bonus, best, highest = exploration * math.sqrt(math.log(node.visits)), 0, -1.0
+    bonus, best, highest = exploration * math.sqrt(_log(node.visits)), 0, -1.0
     for i in range(node.first, node.first + node.count):
         edge = tree.edges[np.uint64(i)]
         bound = edge.value + bonus * edge.doubt
@@ -121,6 +122,17 @@ def _child(tree: Tree, parent: int, hands: Hands, turn: int) -> int:
 
 
 @kernel(inline=True)
+def _log(count: int) -> float:
+    return float(_LOGS[np.uint64(count)] if count < len(_LOGS) else math.log(count))
+
+
+@kernel(inline=True)
+def _may_widen(deals: int, visits: int, widening: float) -> bool:
+    """Whether deals <= visits ** widening."""
+    return bool(deals == 0 or _log(deals) <= widening * _log(visits))
+
+
+@kernel(inline=True)
 def _descend(tree: Tree, choice: int, key: np.uint64, spec: Spec, plan: Plan) -> None:
     """One iteration from a root edge: walk down to a leaf, play the game out, credit the path."""
     index, depth, turn = 0, 0, np.int64(tree.nodes[0].turn)
@@ -130,7 +142,7 @@ def _descend(tree: Tree, choice: int, key: np.uint64, spec: Spec, plan: Plan) ->
         tree.path[depth], edge = choice, tree.edges[choice]
         depth += 1
         bottom = depth == plan.depth or turn + 1 == spec.turns
-        fresh = bottom or plan.widening == 1 or edge.deals <= edge.visits**plan.widening
+        fresh = bottom or _may_widen(edge.deals, edge.visits, plan.widening)
         luck += STEP
         deck = substream(key, index << 32 | (edge.deals if fresh else below(luck, edge.deals)))
         edge.deals += fresh
