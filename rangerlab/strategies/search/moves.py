@@ -13,6 +13,7 @@ from rangerlab.hands.outs import held_ranks, suits_with
 from rangerlab.strategies.greedy import greedy_range
 from rangerlab.strategies.search.lookahead import leading_range, tiered_ranges
 from rangerlab.strategies.search.paper import (
+    ONE_SUBSET,
     Ranges,
     helpful_unions,
     sampled_subsets,
@@ -79,7 +80,7 @@ def play_out(
             wanted = leading_range(hand, hands[neighbour], unseen, is_last(turn, spec), spec)
         else:
             luck = substream(stream, turn)
-            count = candidates(hands, turn, spec, plan.prunings, luck, 1, scratch)
+            count = candidates(hands, turn, spec, plan.prunings, luck, ONE_SUBSET, scratch)
             wanted = scratch[below(luck, count)]
         hands, stream = take_turn(hands, turn, wanted, stream, spec)
         turn += 1

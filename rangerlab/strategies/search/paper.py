@@ -18,7 +18,8 @@ from rangerlab.hands.outs import (
 
 Ranges = NDArray[np.int64]
 MOST_CANDIDATES = 2**17  # every union of 13 ranks and 4 suits
-SAMPLED_SUBSETS = 20
+# These are numpy integers, since numba compiles a kernel anew for each plain constant passed to it.
+SAMPLED_SUBSETS, ONE_SUBSET = np.int64(20), np.int64(1)
 
 
 @kernel(inline=True)

@@ -177,7 +177,7 @@ def grow(tree: Tree, iterations: int, key: np.uint64, spec: Spec, plan: Plan) ->
     for _ in range(iterations):
         # A root of 64 ranges or more keeps each choice a while, or choosing would be all the work.
         if held <= 0:
-            choice = select(tree, 0, plan.exploration)
+            choice = select(tree, np.int64(0), plan.exploration)
             held = root.count // _SCAN_BUDGET if root.visits >= root.count else 1
         _descend(tree, choice, key, spec, plan)
         held -= 1
