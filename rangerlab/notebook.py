@@ -66,7 +66,8 @@ def percent(table: pd.DataFrame, digits: int = 2) -> pd.DataFrame:
     }
     for name, (low, high, title, sign) in merged.items():
         if {name, low, high} <= set(shown):
-            rows = (100 * shown[[name, low, high]].to_numpy(float)).round(digits) + 0.0
+            points = (100 * shown[[name, low, high]].to_numpy(float)).tolist()
+            rows = [[round(x, digits) + 0.0 for x in row] for row in points]  # as Estimate rounds
             shown[name] = [
                 "{:{s}.{d}f} [{:{s}.{d}f}, {:{s}.{d}f}]".format(*r, s=sign, d=digits) for r in rows
             ]

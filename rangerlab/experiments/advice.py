@@ -174,7 +174,7 @@ def _exact_advice(
     if len(wanted) == state.rules.max_range:
         rest = wanted - _spare(wanted, changes)
         changes |= {card: worth(state, rest | card) - value for card in state.unseen - wanted}
-    exact = {card: Estimate(change) for card, change in changes.items()}
+    exact = {card: Estimate(change, unit="points") for card, change in changes.items()}
     return Advice(state, wanted, Estimate(value), exact, method)
 
 
@@ -193,7 +193,7 @@ def _expert_advice(state: State, expert: Expert | None, seed: int) -> Advice:
     value = win_probability(state, wanted, Expert(_brain=brain), seed=seed)
     changes = _estimated_changes(state, found, trials)
     if len(wanted) == 1:  # no range is empty, so count one as a loss, as the exact methods do
-        changes[wanted] = Estimate(-value, value.error, value.games)
+        changes[wanted] = Estimate(-value, value.error, value.games, unit="points")
     return Advice(state, wanted, value, changes, method)
 
 
@@ -209,7 +209,8 @@ def _estimated_changes(state: State, found: Refined, trials: int) -> dict[Cards,
             gain, error = gain - found.gains[spare], math.hypot(error, found.errors[spare])
         size = min(size, cap)
         first = _chance_of_a_hit(size, len(bits), spec_of(state.rules).draws) / size
-        changes[card] = Estimate(first * (-gain if card <= wanted else gain), first * error, trials)
+        change = first * (-gain if card <= wanted else gain)
+        changes[card] = Estimate(change, first * error, trials, unit="points")
     return changes
 
 

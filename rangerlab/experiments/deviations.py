@@ -52,4 +52,4 @@ def deviation(
         return 0.0 if new == old else value(state, new, number) - value(state, old, number)
 
     tasks = (joblib.delayed(gain)(*each) for each in enumerate(states))
-    return mean(joblib.Parallel(-1, backend="threading")(tasks), percent=True)
+    return mean(joblib.Parallel(-1, backend="threading")(tasks), unit="points")

@@ -1,7 +1,7 @@
 """Estimates with 95% intervals, and the tests that the verdicts rest on."""
 
 import math
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import scipy
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from rangerlab import checks
 from rangerlab.intervals import Z95, Floats, wilson
+
+Unit = Literal["%", "points", ""]
 
 
 class Estimate(float):
@@ -22,8 +24,8 @@ class Estimate(float):
     """The sample size; 0 when the value is exact."""
     p_value: float
     """For a difference, the two-sided p-value against zero."""
-    percent: bool
-    """Whether it is a share, to be shown as a percentage."""
+    unit: Unit
+    """How it is shown: "%" for a share, "points" for a difference of shares, or "" as it is."""
 
     def __new__(
         cls,
@@ -33,10 +35,10 @@ class Estimate(float):
         *,
         interval: tuple[float, float] | None = None,
         p_value: float | None = None,
-        percent: bool = True,
+        unit: Unit = "%",
     ) -> Self:
         self = super().__new__(cls, value)
-        self.error, self.games, self.percent = float(error), int(games), percent
+        self.error, self.games, self.unit = float(error), int(games), unit
         low, high = interval or (value - Z95 * error, value + Z95 * error)
         self.interval = float(low), float(high)
         normal = math.erfc(abs(value) / error / math.sqrt(2)) if error else float(value == 0)
@@ -44,7 +46,7 @@ class Estimate(float):
         return self
 
     def __repr__(self) -> str:
-        scale, unit = (100, "%") if self.percent else (1, "")
+        scale, unit = 100 if self.unit else 1, self.unit.replace("points", " points")
         if not self.games and not self.error:
             return f"{scale * self:.4f}{unit} (exact)"
         low, high = (scale * end for end in self.interval)
@@ -66,13 +68,13 @@ def proportion(wins: int, games: int) -> Estimate:
     return Estimate(rate, error, games, interval=(float(low), float(high)))
 
 
-def mean(values: ArrayLike, *, percent: bool = False) -> Estimate:
+def mean(values: ArrayLike, *, unit: Unit = "") -> Estimate:
     """The mean of independent values, with a normal interval."""
     sample = np.asarray(values, float)
     if sample.ndim != 1 or not len(sample):
         raise ValueError(f"a mean needs a list of one or more values, not shape {sample.shape}")
     error = sample.std(ddof=1) / math.sqrt(len(sample)) if len(sample) > 1 else math.inf
-    return Estimate(sample.mean(), error, len(sample), percent=percent)
+    return Estimate(sample.mean(), error, len(sample), unit=unit)
 
 
 def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
@@ -89,7 +91,8 @@ def paired(first: ArrayLike, second: ArrayLike) -> Estimate:
     difference = (gained - lost) / games
     error = math.sqrt(((gained + lost) / games - difference**2) / games)
     tail: Any = scipy.special.betainc(max(gained, lost), min(gained, lost) + 1, 0.5)
-    return Estimate(difference, error, games, p_value=1.0 if gained == lost else min(1, 2 * tail))
+    p_value = 1.0 if gained == lost else min(1, 2 * tail)
+    return Estimate(difference, error, games, p_value=p_value, unit="points")
 
 
 def holm(p_values: ArrayLike) -> Floats:

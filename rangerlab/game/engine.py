@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rangerlab.compiled import kernel, popcount
 from rangerlab.compiled.bits import substream
-from rangerlab.compiled.vectors import count_bits, fill, larger, load, store, where
+from rangerlab.compiled.vectors import WIDE_REGISTERS, count_bits, fill, larger, load, store, where
 from rangerlab.deck import Cards
 from rangerlab.deck.masks import DECK, Masks
 from rangerlab.game.moves import (
@@ -29,7 +29,7 @@ from rangerlab.hands.evaluate import Strengths
 Policy = Callable[[States], Masks]
 Streams = NDArray[np.uint64]
 Positions = NDArray[np.int64]
-_LANES = 16  # games dealt side by side
+_LANES = 16 if WIDE_REGISTERS else 8  # games dealt side by side; it changes only the speed
 
 
 class StrategyError(ValueError):

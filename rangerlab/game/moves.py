@@ -52,11 +52,14 @@ def deal_side_by_side(wanted: Any, unseen: Any, streams: Any, draws: Any) -> tup
     One game's deal ends at a branch that cannot be predicted, and these games share that branch.
     """
     dealt, ahead, left = unseen ^ unseen, streams, where(draws, unseen, 0)
+    counted = any_lane(draws ^ 52)
     while any_lane(left):
         ahead += STEP
         streams = where(left, ahead, streams)
         dealt |= _card(ahead) & left
-        left = where(dealt & wanted, 0, where(count_bits(dealt) ^ draws, left, 0))
+        left = where(dealt & wanted, 0, left)
+        if counted:  # without AVX-512, counting is most of the work
+            left = where(count_bits(dealt) ^ draws, left, 0)
     return dealt, streams
 
 
