@@ -8,6 +8,7 @@ import rangerlab as rl
 
 TWO, SHIPPED = rl.TWO_PLAYER, rl.Expert()
 TEN_CARDS = "Tc Td Jc Jd Qc Qd Kc Kd Ac Ad"
+LOW_CARDS = "2c 2d 5c 5d 6c 6d 7c 7d Kc Kd"
 PLANS = {
     "reply_to_expert": (TWO, {"effort": 2, "start": SHIPPED, "against": SHIPPED}),
     "reply_to_greedy": (TWO, {"effort": 1, "start": SHIPPED, "against": rl.Greedy()}),
@@ -17,6 +18,7 @@ PLANS = {
     "play_on": (TWO.replace(play_on=True), {"start": SHIPPED}),
     "one_draw": (TWO.replace(draws=1), {"start": SHIPPED}),
     "small_ten": (rl.THREE_CARD.replace(deck=TEN_CARDS, max_range=3), {}),
+    "small_lopsided": (rl.THREE_CARD.replace(deck=LOW_CARDS, max_range=4, dealer_min=3), {}),
     "small_twelve": (rl.THREE_CARD.replace(deck="Q-A", max_range=5, dealer_min=3), {}),
     "small_five_card": (
         rl.FIVE_CARD.replace(deck="9h Th Jh Qh Kh Ah 9s Ts Js Qs Ks As", max_range=4),
