@@ -235,3 +235,10 @@ def test_senseless_options_are_refused(options, cause):
 def test_an_alpha_that_three_cards_cannot_reach_is_refused():
     with pytest.raises(ValueError, match="can never be passed"):
         rl.simulate(rl.MCTS(alpha=7.5), rules=rl.THREE_CARD)
+
+
+@pytest.mark.parametrize("strategy", [rl.MCTS(), rl.SmartRanger()])
+@pytest.mark.parametrize(("ranges", "cause"), [([], "give 1 to"), ("9-Q", "must be a list")])
+def test_root_ranges_must_be_a_list_of_some(strategy, ranges, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        strategy.search(CALM, ranges)

@@ -73,7 +73,8 @@ class SmartRanger(Strategy):
     def search(self, state: State, ranges: Sequence[CardsLike] | None = None) -> Search:
         """Search a state, to inspect the result. `ranges` replaces the root's candidates."""
         plan, iterations, seed = self._settings(check_playable(state).rules)
-        return run_search(state, plan, iterations, seed, ranges or self._only_range(state))
+        given = self._only_range(state) if ranges is None else ranges
+        return run_search(state, plan, iterations, seed, given)
 
     def candidates(self, state: State) -> list[Cards]:
         """The ranges that survive pruning in a state."""
