@@ -14,12 +14,12 @@ dependencies:
   - joblib>=1.5
   - jupyterlab>=4.2
   - lazy-loader>=0.4
-  - llvmlite>=0.44,<0.51
+  - llvmlite>=0.45,<0.51
   - matplotlib-base>=3.9
   - nbclient>=0.10
   - nbconvert-core>=7.16.5
   - nbformat>=5.10
-  - numba>=0.61,<0.69
+  - numba>=0.62,<0.69
   - numpy>=2.0
   - pandas>=2.2.2
   - platformdirs>=4

@@ -56,7 +56,8 @@ def test_the_gradient_matches_finite_differences():
     network.gradient(weights, states, bits, targets, slope)
 
     def loss(step):
-        gains = network.gains(weights + np.float32(step) * nudge, states)[0, bits[0]]
+        moved = weights + np.float32(step) * nudge
+        gains = network.gains(moved[:-1], moved[-1], states)[0, bits[0]]
         return ((gains.astype(float) - targets[0]) ** 2).sum() / 2
 
     assert (slope * nudge).sum() == pytest.approx((loss(1e-3) - loss(-1e-3)) / 2e-3, rel=0.02)

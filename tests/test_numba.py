@@ -16,6 +16,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
+from numba.core import typed_passes, untyped_passes
 
 import rangerlab
 from rangerlab._compiled import compiler, vectors
@@ -58,7 +59,8 @@ def test_both_are_declared_with_an_upper_bound(library):
         "numba.core.cgutils:get_or_insert_function",
         "numba.core.compiler:CompileResult._rebuild",
         "numba.core.compiler:CompileResult._reduce",
-        "numba.core.codegen:JITCodeLibrary._finalize_final_module",
+        "numba.core.codegen:CPUCodegen._module_pass_manager",
+        "numba.core.codegen:JITCodeLibrary._optimize_functions",
         "numba.core.codegen:JITCodeLibrary._optimize_final_module",
         "numba.core.compiler:Flags.no_compile",
         "numba.core.dispatcher:Dispatcher._numba_type_",
@@ -74,6 +76,10 @@ def test_an_internal_name_is_still_there(name):
         pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:
         pytest.fail(f"{CHANGED}: {error}")
+
+
+def test_the_passes_that_we_leave_out_are_still_numbas():
+    assert {*vars(untyped_passes), *vars(typed_passes)} >= compiler._IDLE, CHANGED
 
 
 def successor(x):
@@ -163,13 +169,14 @@ def test_only_the_kernel_that_python_calls_becomes_machine_code(tmp_path):
 
 
 @pytest.mark.parametrize("switch", [gc.disable, gc.enable])
-def test_a_failed_compilation_leaves_the_garbage_collector_as_it_was(switch):
+def test_a_failed_compilation_leaves_the_garbage_collector_and_numba_as_they_were(switch):
     switch()
     with pytest.raises(numba.TypingError):
         compiled(lambda: object())()
     was_enabled = gc.isenabled()
     gc.enable()
     assert was_enabled == (switch is gc.enable)
+    assert "resolve_function_type" not in vars(compiler._TYPING)  # a user's numba is untouched
 
 
 def test_bits_are_counted_as_python_counts_them():
@@ -195,8 +202,8 @@ def test_vectors_compute_as_numpy_does():
         x = load(a, 0, 8)
         y = load(b, 0, 8)
         store(out, 0, ((x + y) * 3 - 1) ^ (x << 2) | (y >> 1) & x)
-        store(out, 8, vectors.where(x > y, vectors.count_bits(x), vectors.larger(x, y)))
-        store(out, 16, vectors.reverse_bits(x))
+        store(out, 8, vectors.where(x > y, vectors.popcount(x), vectors.larger(x, y)))
+        store(out, 16, vectors.reverse_bits(x) ^ vectors.smaller(x, y))
         store(out, 24, fill(np.uint16(vectors.total(x) + vectors.lane(y, 2)), 8))
         vectors.prefetch(a, 0)
         wide = vectors.total(vectors.convert(x, np.uint64))
@@ -209,9 +216,25 @@ def test_vectors_compute_as_numpy_does():
     expected = [
         ((x + y) * 3 - 1) ^ (x << 2) | (y >> 1) & x,
         np.where(x > y, np.bitwise_count(x), np.maximum(x, y)),
-        backwards,
+        backwards ^ np.minimum(x, y),
         [(int(x.sum()) + int(y[2])) % 2**16] * 8,
     ]
     assert out.tolist() == np.array(expected).tolist(), CHANGED
     odd = sum(1 << i for i, lane in enumerate(x) if lane % 2)
     assert numbers == (x.sum(), odd, 0), CHANGED
+
+
+def test_signed_lanes_compare_and_convert_with_their_sign():
+    def work(a, b, flags, floats):
+        x = load(a, 0, 16)
+        y = load(b, 0, 16)
+        store(flags, 0, x > y)
+        store(floats, 0, vectors.convert(vectors.larger(x, y), np.float32))
+        store(floats, 16, vectors.larger(vectors.convert(x, np.float32), 0))
+
+    x, y = np.random.default_rng(0).integers(-(2**15), 2**15, size=(2, 16), dtype=np.int16)
+    flags = np.empty(16, np.int16)
+    floats = np.empty((2, 16), np.float32)
+    compiled(work)(x, y, flags, floats)
+    assert np.array_equal(flags, np.where(x > y, -1, 0)), CHANGED
+    assert np.array_equal(floats, [np.maximum(x, y), np.maximum(x, 0)]), CHANGED

@@ -25,9 +25,11 @@ GROUPS = [rl.cards(name) for name in [*"23456789TJQKA", *"♠♥♦♣"]]
 def node(*results, stream=0):
     """A root whose edges have these (wins, visits)."""
     tree = trees.new_tree(10, spec_of(rl.THREE_CARD))
-    trees.plant(tree, (0, 0, 0, 0), 0, np.uint64(0))
     tree.scratch[: len(results)] = range(len(results))
-    trees.add_edges(tree, 0, len(results), 0, np.uint64(stream))
+    plan = rl.MCTS()._plan(rl.THREE_CARD)
+    trees.plant(
+        tree, (0, 0, 0, 0), 0, np.uint64(stream), len(results), spec_of(rl.THREE_CARD), plan
+    )
     for edge, (wins, visits) in zip(tree.edges, results, strict=False):
         for won in [1] * wins + [0] * (visits - wins):
             trees.credit(edge, won)

@@ -1,9 +1,10 @@
-"""Our own way through numba's compiler and cache, which halves the wait of a first call.
+"""Our own way through numba's compiler and cache, which more than halves the wait of a first call.
 
 This and `vectors` lean on numba's internals. tests/test_numba.py checks each use.
 """
 
 import contextlib
+import functools
 import gc
 import hashlib
 import pickle
@@ -18,14 +19,22 @@ from numba import extending, types
 from numba.core import caching, codegen, compiler, registry, serialize
 from numba.core.compiler_lock import global_compiler_lock
 
+from rangerlab._compiled.vectors import Vector
 from rangerlab._util import notices
 from rangerlab._util.files import replacing
 
 _CONFIG: Any = numba.config
+# numba's passes for what no kernel has: closures, `with`, array expressions and literal values.
+_IDLE = {"WithLifting", "InlineClosureLikes", "NopythonRewrites", "FindLiterallyCalls"}
+_IDLE |= {"LiteralUnroll", "LiteralPropagationSubPipelinePass"}
+_TYPING = registry.cpu_target.typing_context
+_SIGNATURES: dict[Any, Any] = {}
 
 Folder = Callable[[], Path | None]
 is_compiled: Callable[[object], bool] = extending.is_jitted
 PROCESSOR: str = _CONFIG.CPU_NAME or binding.get_host_cpu_name()
+_FEATURES = registry.cpu_target.target_context.codegen().magic_tuple()[-1]
+REGISTER_BITS = 512 if "+avx512f" in _FEATURES else 256  # only speed depends on it
 
 
 def compile_lazily(
@@ -52,7 +61,19 @@ class _Kernel(registry.CPUDispatcher):
             if gc.isenabled():  # it would take a tenth of the time
                 afterwards.callback(gc.enable)
                 gc.disable()
+            _TYPING.resolve_function_type = _resolve
+            afterwards.callback(vars(_TYPING).pop, "resolve_function_type", None)
             return super().compile(signature)
+
+
+def _resolve(function: Any, args: Any, keywords: Any) -> Any:
+    """The signature of a call. numba would try its every template again for each `a & b`."""
+    resolve = functools.partial(type(_TYPING).resolve_function_type, _TYPING)
+    if keywords or not all(isinstance(arg, types.Number | types.Boolean | Vector) for arg in args):
+        return resolve(function, args, keywords)
+    if (function, *args) not in _SIGNATURES:
+        _SIGNATURES[function, *args] = resolve(function, args, keywords)
+    return _SIGNATURES[function, *args]
 
 
 class _Part(registry.CPUDispatcher):
@@ -67,11 +88,25 @@ class _Part(registry.CPUDispatcher):
         self.overloads[result.signature.args] = result._replace(entry_point=result.fndesc)
 
 
-class _PartLibrary(codegen.JITCodeLibrary):
-    def _optimize_final_module(self) -> None:
-        """Left to the kernel that Python calls."""
+class _Library(codegen.JITCodeLibrary):
+    """A kernel and all its parts, optimised in one go. numba would go over them three times."""
 
-    def _finalize_final_module(self) -> None:
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+    def add_linking_library(self, library: Any) -> None:
+        super().add_linking_library(library)
+        if isinstance(library, _PartLibrary):
+            self._linking_libraries += dict.fromkeys(library._linking_libraries)
+
+
+class _PartLibrary(_Library):
+    def finalize(self) -> None:
+        """Leave linking to the kernel that Python calls."""
         self._finalized = True
 
 
@@ -79,10 +114,13 @@ class _Compiler(compiler.Compiler):
     def define_pipelines(self) -> Any:
         notices.notice_of_compiling()
         state = self.state
-        if state.flags.no_cpython_wrapper:
-            state.flags.no_compile = True
-            state.library = _PartLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
-        return super().define_pipelines()
+        state.flags.no_compile = is_part = state.flags.no_cpython_wrapper
+        kind = _PartLibrary if is_part else _Library
+        state.library = kind(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].__name__ not in _IDLE]
+        return [pipeline]
 
 
 class _Cache(caching.NullCache):

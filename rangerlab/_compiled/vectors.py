@@ -2,8 +2,8 @@
 
 numba widens small integers to 64 bits and leaves vectorising to chance. A `Vector` keeps its type
 and width, and LLVM splits it into whatever registers the processor has, so results never depend on
-the processor. Integer lanes are unsigned. A plain number beside a vector fills every lane. `a > b`
-sets all bits of the lanes where it holds.
+the processor. A plain number beside a vector fills every lane. `a > b` sets all bits of the lanes
+where it holds. Only that, `larger` and `convert` heed an integer's sign.
 
 An intrinsic is called with the types of its arguments. It returns its signature, and a function
 `lower` that writes its LLVM code.
@@ -33,7 +33,6 @@ def _bit_counter(emit: Callable[[Any, Any], Any]) -> Any:
     return intrinsic(count)
 
 
-popcount = _bit_counter(lambda builder, word: builder.ctpop(word))
 trailing_zeros = _bit_counter(lambda builder, word: builder.cttz(word, cgutils.false_bit))
 bit_length = _bit_counter(
     lambda builder, word: builder.sub(word.type(64), builder.ctlz(word, cgutils.false_bit))
@@ -67,7 +66,7 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, vector: Vector) 
     return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, vector.width)(None))
 
 
-def _operator(function: Any, integer: Any, real: Any = None) -> None:
+def _operator(function: Any, integer: Any, real: Any = None, signed: Any = None) -> None:
     """Teach numba a lane-by-lane function of two vectors, or of a vector and a number."""
 
     def typer(left, right):  # type: ignore[no-untyped-def]  # numba compares these signatures
@@ -78,7 +77,9 @@ def _operator(function: Any, integer: Any, real: Any = None) -> None:
         vector = signature.return_type
         left = _spread(context, builder, args[0], signature.args[0], vector)
         right = _spread(context, builder, args[1], signature.args[1], vector)
-        emit = real if vector.is_real else integer
+        if vector.is_real:
+            return real(builder, left, right)
+        emit = signed if signed and vector.dtype.signed else integer
         return emit(builder, left, right)
 
     type_callable(function)(lambda context: typer)
@@ -99,7 +100,27 @@ for _plain, _in_place, *_emitters in [
 ]:
     _operator(_plain, *_emitters)
     _operator(_in_place, *_emitters)
-_operator(operator.gt, lambda builder, a, b: builder.sext(builder.icmp_unsigned(">", a, b), a.type))
+
+
+def larger(left: Any, right: Any) -> Any:
+    """In a kernel, the larger number in each lane."""
+
+
+def smaller(left: Any, right: Any) -> Any:
+    """In a kernel, the smaller unsigned integer in each lane."""
+
+
+def _flag(compare: Any) -> Any:
+    return lambda builder, a, b: builder.sext(compare(builder, ">", a, b), a.type)
+
+
+def _pick(compare: Any, order: str = ">") -> Any:
+    return lambda builder, a, b: builder.select(compare(builder, order, a, b), a, b)
+
+
+_operator(operator.gt, _flag(_B.icmp_unsigned), signed=_flag(_B.icmp_signed))
+_operator(larger, _pick(_B.icmp_unsigned), _pick(_B.fcmp_ordered), _pick(_B.icmp_signed))
+_operator(smaller, _pick(_B.icmp_unsigned, "<"))
 
 
 def _llvm(name: str) -> Any:
@@ -115,15 +136,11 @@ def _llvm(name: str) -> Any:
 
 
 @intrinsic
-def larger(context: Any, left: Any, right: Any) -> Any:
-    """The larger integer in each lane."""
-    return left(left, right), _llvm("umax")
-
-
-@intrinsic
-def count_bits(context: Any, vector: Any) -> Any:
-    """The number of set bits in each lane."""
-    return vector(vector), _llvm("ctpop")
+def popcount(context: Any, bits: Any) -> Any:
+    """The number of set bits in each lane, or in an integer taken as 64 bits."""
+    if isinstance(bits, Vector):
+        return bits(bits), _llvm("ctpop")
+    return types.int64(types.uint64), lambda context, builder, _, args: builder.ctpop(*args)
 
 
 @intrinsic
@@ -134,8 +151,14 @@ def reverse_bits(context: Any, vector: Any) -> Any:
 
 @intrinsic
 def where(context: Any, test: Any, yes: Any, no: Any) -> Any:
-    """`yes` in the lanes where `test` is above zero, and `no` in the others."""
-    vector = next(side for side in (yes, no, test) if isinstance(side, Vector))
+    """`yes` in the lanes where `test` is above zero, and `no` in the others.
+
+    It takes plain integers too, so that one kernel can serve a game or a vector of games.
+    """
+    vector = next((side for side in (yes, no, test) if isinstance(side, Vector)), None)
+    if vector is None:
+        signature = types.int64(types.boolean, types.int64, types.int64)
+        return signature, lambda context, builder, _, args: builder.select(*args)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         compare = builder.fcmp_ordered if test.is_real else builder.icmp_unsigned
@@ -150,12 +173,14 @@ def where(context: Any, test: Any, yes: Any, no: Any) -> Any:
 
 @intrinsic
 def convert(context: Any, vector: Any, dtype: Any) -> Any:
-    """Integer lanes cut or zero-extended to another integer type, such as `np.uint16`."""
+    """Lanes as a type such as `np.uint16`. Integers are cut, zero-extended or made floats."""
     result = Vector(dtype.instance_type, vector.width)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        resize = builder.zext if result.dtype.bitwidth > vector.dtype.bitwidth else builder.trunc
-        return resize(args[0], context.get_value_type(result))
+        change = builder.zext if result.dtype.bitwidth > vector.dtype.bitwidth else builder.trunc
+        if result.is_real and not vector.is_real:
+            change = builder.sitofp
+        return change(args[0], context.get_value_type(result))
 
     return result(vector, dtype), lower
 

@@ -165,7 +165,7 @@ def _kicker_race(hand: int, above: int, player: int) -> int:
         return 0  # the kicker decides only between equal pairs
     others = held_ranks(hand) & above & ~pair
     standing = min(others >> trailing_zeros(kicker), 2)  # behind, level or ahead
-    return int((is_matched << 2) | standing)
+    return (is_matched << 2) | standing
 
 
 @kernel(inline=True)
@@ -195,7 +195,7 @@ def _memory(
         memory = (memory << 3) | _race(held_ranks(hand) & above, my_ranks)
     elif category == base_score(THREE.one_pair, ranking):
         memory = (memory << 3) | _kicker_race(hand, above, player)
-    return int(memory)
+    return memory
 
 
 @kernel(inline=True)
@@ -429,7 +429,7 @@ def _is_in(asked: int, card: int) -> int:
 
 @kernel(inline=True)
 def _length(rows: Integers, node: int) -> int:
-    return int(rows[node + 1] - rows[node])
+    return rows[node + 1] - rows[node]
 
 
 @kernel(inline=True)

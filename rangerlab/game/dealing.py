@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rangerlab._compiled import kernel, popcount, trailing_zeros
+from rangerlab._compiled.compiler import REGISTER_BITS
 from rangerlab._compiled.streams import STEP, scramble, substream
 from rangerlab._compiled.vectors import load, set_lanes, store, where
 from rangerlab.deck.masks import Masks
@@ -22,8 +23,8 @@ Orders = NDArray[np.int64]  # (decks, unseen): the bits of the cards, as each de
 
 # How `deal_many` shares out its work. None of it changes a card.
 AT_ONCE = 256  # games, which fit in the nearest cache
-_SIDE_BY_SIDE = 8  # games in a vector
-_FIRST_TRIES = 5  # numbers from each stream in the first round
+_SIDE_BY_SIDE = REGISTER_BITS // 64  # games in a vector
+_FIRST_TRIES = 4  # numbers from each stream in the first round
 _LATER_TRIES = 8
 # Its arrays have a column for each game, and these rows. _GAME is a column's first place.
 WANTED, UNSEEN, STREAM, LEFT, _GAME = range(5)
@@ -74,38 +75,48 @@ def showdown(hands: Hands, stream: np.uint64, spec: Spec) -> tuple[Hands, int]:
 @kernel(inline=True)
 def line_up(deals: Masks, game: int, wanted: int, unseen: int, stream: int, most: int) -> None:
     """Write the arguments of `deal` into a column for `deal_many`."""
-    deals[WANTED, game] = wanted
+    deals[WANTED, game] = wanted & unseen
     deals[UNSEEN, game] = unseen
     deals[STREAM, game] = stream
-    deals[LEFT, game] = min(most, popcount(unseen))
+    deals[LEFT, game] = most
+    deals[_GAME, game] = game
 
 
 @kernel
-def deal_many(deals: Masks, count: int, waiting: Masks, may_run_out: bool) -> None:
+def deal_many(deals: Masks, count: int, waiting: Masks, is_draw: bool, may_run_out: bool) -> None:
     """`deal` in the first `count` columns of `deals`, whose UNSEEN and STREAM it moves on.
 
-    Both arrays are (ROWS, AT_ONCE), and start as zeros. Unless `may_run_out`, a hit must come.
+    Both arrays are (ROWS, AT_ONCE). Unless `may_run_out`, a hit must come.
 
     Each game gets a few tries, and those that need more go round again in `waiting`. One game's
     deal ends at a branch that cannot be predicted, and a vector of games would wait for its
     slowest. This has neither cost.
     """
-    _try_cards(deals, count, _FIRST_TRIES, may_run_out)
+    if not is_draw:  # most dealers need no card
+        _try_cards(deals, count, _FIRST_TRIES, may_run_out)
+    count = _gather(deals, count, waiting)
     while count:
-        count = 0
-        for start in range(0, AT_ONCE, 64):
-            unfinished = set_lanes(load(deals, LEFT * AT_ONCE + start, 64))
-            while unfinished:
-                game = np.uint64(start + trailing_zeros(unfinished))
-                for row in range(_GAME):
-                    waiting[row, np.uint64(count)] = deals[row, game]
-                waiting[_GAME, np.uint64(count)] = game
-                count += 1
-                unfinished &= unfinished - 1
         _try_cards(waiting, count, _LATER_TRIES, may_run_out)
         for i in range(count):
-            for row in range(UNSEEN, _GAME):
+            for row in range(UNSEEN, LEFT):
                 deals[row, waiting[_GAME, i]] = waiting[row, i]
+        count = _gather(waiting, count, waiting)
+
+
+@kernel
+def _gather(columns: Masks, count: int, waiting: Masks) -> int:
+    """Move the unfinished of the first `count` columns to the front of `waiting`. Counts them."""
+    found = 0
+    for start in range(0, count, 64):
+        in_use = (2 << min(count - start - 1, 63)) - 1
+        unfinished = set_lanes(load(columns, LEFT * AT_ONCE + start, 64)) & in_use
+        while unfinished:
+            column = np.uint64(start + trailing_zeros(unfinished))
+            for row in range(ROWS):
+                waiting[row, np.uint64(found)] = columns[row, column]
+            found += 1
+            unfinished &= unfinished - 1
+    return found
 
 
 @kernel(inline=True)
@@ -118,15 +129,22 @@ def _try_cards(deals: Masks, count: int, tries: int, may_run_out: bool) -> None:
         left = load(deals, LEFT * AT_ONCE + start, _SIDE_BY_SIDE)
         is_dealing = left > 0
         ahead = streams
-        for _ in range(tries):
-            ahead += STEP
-            streams += is_dealing & STEP
-            card = _card(ahead) & unseen & is_dealing
-            unseen ^= card
-            is_dealing = where(card & wanted, 0, is_dealing)
-            if may_run_out:
+        if may_run_out:
+            for _ in range(tries):
+                ahead += STEP
+                streams += is_dealing & STEP
+                card = _card(ahead) & unseen & is_dealing
+                unseen ^= card
                 left += card > 0  # true is -1
-                is_dealing = where(left, is_dealing, 0)
+                is_dealing = where(card & wanted, 0, is_dealing) & (left > 0) & (unseen > 0)
+        else:  # the same with nothing to count, and no step that waits for the one before
+            named = left ^ left
+            for _ in range(tries):
+                ahead += STEP
+                streams += is_dealing & STEP
+                named |= _card(ahead) & is_dealing
+                is_dealing = where(named & wanted, 0, left | -1)
+            unseen ^= unseen & named
         store(deals, UNSEEN * AT_ONCE + start, unseen)
         store(deals, STREAM * AT_ONCE + start, streams)
         store(deals, LEFT * AT_ONCE + start, left & is_dealing)

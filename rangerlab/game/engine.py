@@ -15,7 +15,7 @@ from rangerlab._util.sources import PACKAGE
 from rangerlab.deck import Cards
 from rangerlab.deck.masks import DECK, DECK_SIZE, Masks
 from rangerlab.game import moves
-from rangerlab.game.dealing import AT_ONCE, ROWS, STREAM, UNSEEN, deal_many, line_up
+from rangerlab.game.dealing import AT_ONCE, ROWS, STREAM, UNSEEN, WANTED, deal_many, line_up
 from rangerlab.game.moves import hands_of, set_hands, unseen_cards
 from rangerlab.game.rules import Rules, Spec, ranking_of, spec_of
 from rangerlab.game.shuffles import shuffle_of
@@ -187,7 +187,7 @@ class Batch:
             by_game[self._is_live] = ranges
             ranges = by_game
         spec = spec_of(self.rules)
-        _play_turn(self._rows, self.turn, ranges, self.streams, spec, self._scratch)
+        _deal(self._rows, self.turn, ranges, self.streams, spec, self._scratch)
         self.turn += 1
         self._asked = None
         self._count = _mark_live(self._rows, self.turn, spec, self._is_live)
@@ -197,7 +197,9 @@ class Batch:
         """Play to the end, with one policy for each seat, and show the hands."""
         while not self.done:
             self.deal(self.ask(policies))
-        _draw(self._rows, self.streams, spec_of(self.rules), self._scratch)
+        if self.rules.dealer_min:
+            none = np.empty(0, np.uint64)
+            _deal(self._rows, self.turn, none, self.streams, spec_of(self.rules), self._scratch)
         return show_hands(self.hands, self.rules)
 
 
@@ -222,26 +224,28 @@ def _are_legal(hands: Masks, ranges: Masks, spec: Spec) -> bool:
 
 
 @kernel
-def _play_turn(
+def _deal(
     hands: Masks, turn: int, ranges: Masks, streams: Streams, spec: Spec, scratch: Masks
 ) -> None:
-    """`dealing.play_turn` in each game that has a range."""
+    """`dealing.play_turn` in each game that has a range. With no `ranges`, each dealer draws."""
     deals = scratch[0]
+    is_draw = len(ranges) == 0
     for first in range(0, len(streams), AT_ONCE):
         count = min(AT_ONCE, len(streams) - first)
         for i in range(count):
             game = np.uint64(first + i)
-            unseen = unseen_cards(hands_of(hands, game), spec)
-            line_up(deals, i, ranges[game], unseen, streams[game], spec.draws * (ranges[game] > 0))
-        deal_many(deals, count, scratch[1], spec.draws < DECK_SIZE)
+            before = hands_of(hands, game)
+            wanted = 0 if is_draw else np.int64(ranges[game])
+            most = moves.dealer_draws(before, spec) if is_draw else spec.draws * (wanted != 0)
+            line_up(deals, i, wanted, unseen_cards(before, spec), streams[game], most)
+        deal_many(deals, count, scratch[1], is_draw, is_draw or spec.draws < DECK_SIZE)
         for i in range(count):
             game = np.uint64(first + i)
             before = hands_of(hands, game)
-            unseen = unseen_cards(before, spec)
-            wanted = np.int64(ranges[game]) & unseen
-            dealt = np.int64(deals[UNSEEN, i]) ^ unseen
+            wanted = np.int64(deals[WANTED, i])
+            dealt = np.int64(deals[UNSEEN, i]) ^ unseen_cards(before, spec)
             after = moves.take_turn(before, turn, wanted, dealt, spec)
-            set_hands(hands, game, after if wanted else before)
+            set_hands(hands, game, after if wanted else moves.give(before, 1, dealt))
             streams[game] = deals[STREAM, i]
 
 
@@ -254,25 +258,6 @@ def _mark_live(hands: Masks, turn: int, spec: Spec, is_live: Flags) -> int:
         is_live[game] = goes_on
         count += goes_on
     return count
-
-
-@kernel
-def _draw(hands: Masks, streams: Streams, spec: Spec, scratch: Masks) -> None:
-    """Let each dealer draw."""
-    deals = scratch[0]
-    for first in range(0, len(streams), AT_ONCE):
-        count = min(AT_ONCE, len(streams) - first)
-        for i in range(count):
-            game = np.uint64(first + i)
-            held = hands_of(hands, game)
-            line_up(
-                deals, i, 0, unseen_cards(held, spec), streams[game], moves.dealer_draws(held, spec)
-            )
-        deal_many(deals, count, scratch[1], True)
-        for i in range(count):
-            game = np.uint64(first + i)
-            unseen = unseen_cards(hands_of(hands, game), spec)
-            hands[1][game] |= deals[UNSEEN, i] ^ np.uint64(unseen)
 
 
 @kernel

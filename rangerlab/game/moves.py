@@ -6,6 +6,8 @@ kernels, so a change here reaches them all. The solvers in `exact` reason about 
 `Hands` are four masks by seat, with zeros for empty seats. In solitaire the dealer is seat 1.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rangerlab._compiled import kernel, popcount
@@ -53,13 +55,13 @@ def is_over(hands: Hands, turn: int, spec: Spec) -> bool:
             full_hands += popcount(hand) >= spec.hand_size
         if full_hands == spec.players:
             return True
-    return bool((turn >= spec.turns) | (unseen_cards(hands, spec) == 0))
+    return (turn >= spec.turns) | (unseen_cards(hands, spec) == 0)
 
 
 @kernel(inline=True)
 def dealer_draws(hands: Hands, spec: Spec) -> int:
     """How many cards the dealer has still to draw once the game is over: 0 after drawing."""
-    return int(max(spec.dealer_min - popcount(hands[1]), 0))
+    return max(spec.dealer_min - popcount(hands[1]), 0)
 
 
 @kernel(inline=True)
@@ -83,7 +85,7 @@ def dealer_needs(mine: int, spec: Spec) -> int:
     """The least strength with which the dealer beats a player's full hand of strength `mine`."""
     any_trips = floor_of(base_score(THREE.three_of_a_kind, spec.ranking), spec.ranking)
     if spec.aces_rule and mine == any_trips + ACE + 1:
-        return int(any_trips)
+        return any_trips
     return mine + (spec.ties == FIRST)
 
 
@@ -114,10 +116,10 @@ def give(hands: Hands, seat: int, cards: int) -> Hands:
 @kernel(inline=True)
 def hands_of(batch: Masks, game: int) -> Hands:
     """One game's hands from an array (hands, games), or from a tuple of its rows."""
-    first = int(np.int64(batch[0][game]))
-    second = int(np.int64(batch[1][game]))
-    third = int(np.int64(batch[2][game])) if len(batch) > 2 else 0
-    fourth = int(np.int64(batch[3][game])) if len(batch) > 3 else 0
+    first: Any = np.int64(batch[0][game])
+    second: Any = np.int64(batch[1][game])
+    third: Any = np.int64(batch[2][game]) if len(batch) > 2 else 0
+    fourth: Any = np.int64(batch[3][game]) if len(batch) > 3 else 0
     return first, second, third, fourth
 
 

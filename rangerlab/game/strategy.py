@@ -271,16 +271,3 @@ def seat_strategies(
         seats = "1 strategy" if rules.players == 1 else f"a list of {rules.players} strategies"
         raise ValueError(f"{rules} needs {seats}, one for each seat, but got {len(given)}")
     return [as_strategy(strategy, rules) for strategy in given]
-
-
-def once_each(states: States, decide: Callable[[State], int]) -> Masks:
-    """Apply a slow, repeatable decision to a batch, once for each distinct state."""
-    _, firsts, copies = np.unique(states.hands, axis=1, return_index=True, return_inverse=True)
-    ranges = np.empty(len(firsts), np.uint64)
-    for i, game in enumerate(firsts):
-        try:
-            ranges[i] = decide(states[game])
-        except StrategyError as error:  # from a user's function inside a search
-            error.game = int(game)
-            raise
-    return ranges[copies.ravel()]

@@ -20,21 +20,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rangerlab._compiled import bit_length, kernel
+from rangerlab._compiled import Kernel, bit_length, kernel
+from rangerlab._compiled.compiler import REGISTER_BITS
 from rangerlab._compiled.vectors import (
     convert,
-    count_bits,
     fill,
     halves,
     larger,
     load,
+    popcount,
     reverse_bits,
     set_lanes,
     store,
     total,
     where,
 )
-from rangerlab.deck.masks import ACE, DECK, LANE, Masks
+from rangerlab.deck.masks import ACE, LANE, Masks
 
 
 class ThreeCardScores(NamedTuple):
@@ -72,7 +73,8 @@ WHEELS = {"second": 23, "top": 25, "low": 1, "none": 0}
 
 # The lowest bits of a ranking are a position in WHEELS for three cards, or this for five.
 FIVE_CARDS = len(WHEELS)
-_WITHOUT_WHEEL = sum(1 << row for row, place in enumerate(WHEELS.values()) if not place)
+_WHEEL_PLACES = tuple(WHEELS.values())
+_WITHOUT_WHEEL = sum(1 << row for row, place in enumerate(_WHEEL_PLACES) if not place)
 
 # The bits of a strength's tie-break.
 THREE_SHIFT = 13
@@ -134,7 +136,7 @@ def floor_of(category: int, ranking: int) -> int:
 
 Strengths = NDArray[np.uint32]
 
-_WIDTH = 64  # five-card hands ranked side by side
+WIDTH = REGISTER_BITS // 8  # hands ranked side by side
 
 
 @kernel(inline=True)
@@ -176,7 +178,7 @@ def _three_card_lookups() -> tuple[NDArray[np.uint16], NDArray[np.uint16]]:
         run = 0b111 << (top - 2)
         best_run[(ranks & run) == run] = 2 * top
     wheel = (1 << ACE) | 0b11
-    runs = np.maximum(best_run, np.outer(list(WHEELS.values()), (ranks & wheel) == wheel))
+    runs = np.maximum(best_run, np.outer(_WHEEL_PLACES, (ranks & wheel) == wheel))
 
     def made(category: int, holds: Any, tie_break: Any) -> Any:
         return np.where(holds, (category << THREE_SHIFT) | tie_break, 0)
@@ -218,27 +220,74 @@ def strength3(hand: int, ranking: int) -> int:
 @kernel(inline=True)
 def _rescored(usual: int, ranking: int) -> int:
     """A three-card strength from the look-ups, with its base score under a ranking."""
-    return int((base_score(usual >> THREE_SHIFT, ranking) << THREE_SHIFT) | (usual & LANE))
+    return (base_score(usual >> THREE_SHIFT, ranking) << THREE_SHIFT) | (usual & LANE)
+
+
+@kernel(inline=True)
+def strengths3(lanes: Any, ranking: int) -> Any:
+    """The three-card strengths (uint32) of many hands, from their four lanes as vectors."""
+    held, pairs, trips, _ = ranks_by_count(*lanes)
+    none = flush = suited_run = held ^ held
+    for lane in lanes:
+        flush = larger(flush, where(_without_lowest(_without_lowest(lane)), lane, 0))
+        suited_run |= _runs_of_three(lane, ranking)
+    run = _runs_of_three(held, ranking)
+
+    best = (none + THREE.high_card, none, held)
+    best = _better(best, pairs, base_score(THREE.one_pair, ranking), pairs, held)
+    best = _better(best, flush, base_score(THREE.flush, ranking), none, flush)
+    best = _better(best, run, base_score(THREE.straight, ranking), none, run)
+    best = _better(best, suited_run, base_score(THREE.straight_flush, ranking), none, suited_run)
+    best = _better(best, trips, base_score(THREE.three_of_a_kind, ranking), trips, none)
+    category, main, kickers = best
+    tie_break = _tie_break(category, main, kickers, ranking)
+    return convert((category << THREE_SHIFT) | tie_break, np.uint32)
+
+
+@kernel(inline=True)
+def _runs_of_three(ranks: Any, ranking: int) -> Any:
+    """A bit for each run, one place above its top rank. Bit 2 is A-2-3."""
+    line = (ranks << 1) | ((ranks >> ACE) & np.uint16(low_ace_runs(ranking)))
+    return line & (line << 1) & (line << 2)
+
+
+@kernel(inline=True)
+def _tie_break(category: Any, main: Any, kickers: Any, ranking: int) -> Any:
+    """That of three cards, from the best contender. A straight's kickers are its runs."""
+    # With the bits reversed the highest rank is the lowest bit, which is cheap to pick off.
+    mains = reverse_bits(main)
+    others = reverse_bits(kickers)
+    others ^= others & mains & (0 - mains)
+    rank = popcount(mains | (0 - mains))  # counted from 1
+    kicker = popcount(others | (0 - others))
+    top_three = others ^ _without_lowest(_without_lowest(_without_lowest(others)))
+    as_set = where(kickers, (rank << 4) | kicker, rank)
+    tie_break = where(main, as_set, reverse_bits(top_three))
+
+    wheel = where(kickers & 0b100, _WHEEL_PLACES[in_usual_order(ranking)], 0)
+    as_run = larger(wheel, where(kickers >> 3, 2 * (kicker - 2), 0))
+    tie_break = where(category ^ base_score(THREE.straight, ranking), tie_break, as_run)
+    return where(category ^ base_score(THREE.straight_flush, ranking), tie_break, as_run)
 
 
 @kernel
 def strength5(hand: int, ranking: int) -> np.int64:
     """The strength of a hand's best five cards."""
-    return np.int64(total(strengths5(fill(np.int64(hand), 1), ranking)))
+    return np.int64(total(strengths5(_vector_lanes(fill(np.int64(hand), 1)), ranking)))
 
 
 @kernel(inline=True)
-def strengths5(hands: Any, ranking: int) -> Any:
-    """The five-card strengths (uint32) of a vector of 64-bit masks."""
+def strengths5(lanes: Any, ranking: int) -> Any:
+    """The five-card strengths (uint32) of many hands, from their four lanes as vectors."""
     if ranking == FIVE_CARDS:  # a quicker copy, in which the scores are constants
-        return _strengths5(hands, FIVE_CARDS)
-    return _strengths5(hands, ranking)
+        return _strengths5(lanes, FIVE_CARDS)
+    return _strengths5(lanes, ranking)
 
 
 @kernel(inline=True)
-def _strengths5(hands: Any, ranking: int) -> Any:
-    clubs, diamonds, hearts, spades = _vector_lanes(hands)
-    held, pairs, trips, quads = ranks_by_count(clubs, diamonds, hearts, spades)
+def _strengths5(lanes: Any, ranking: int) -> Any:
+    clubs, diamonds, hearts, spades = lanes
+    held, pairs, trips, quads = ranks_by_count(*lanes)
     two_pair = _without_lowest(pairs)
     full_house = where(trips, two_pair, 0)
     flushes = _flush(clubs), _flush(diamonds), _flush(hearts), _flush(spades)
@@ -283,7 +332,7 @@ def _without_lowest(bits: Any) -> Any:
 
 @kernel(inline=True)
 def _flush(lane: Any) -> Any:
-    return lane & (count_bits(lane) > 4)
+    return lane & (popcount(lane) > 4)
 
 
 @kernel(inline=True)
@@ -305,7 +354,6 @@ def _better(best: Any, made: Any, category: Any, main: Any, kickers: Any) -> tup
 @kernel(inline=True)
 def _ranks_that_play(category: Any, main: Any, kickers: Any, ranking: int) -> tuple[Any, Any]:
     """The highest main rank (two for two pair), and the highest other ranks that make up five."""
-    # With the bits reversed the highest rank is the lowest bit, which is cheap to pick off.
     main = reverse_bits(main)
     spare = _without_lowest(main)
     main ^= where(category ^ base_score(FIVE.two_pair, ranking), spare, _without_lowest(spare))
@@ -324,43 +372,45 @@ def _ranks_that_play(category: Any, main: Any, kickers: Any, ranking: int) -> tu
 
 @kernel
 def rank_threes(masks: Masks, ranking: int, out: Strengths) -> bool:
-    """Fill `out` (masks,) with three-card strengths. Returns whether any bit is no card."""
-    every_bit = np.int64(0)
-    for i in range(len(masks)):
-        every_bit |= np.int64(masks[i])
-        out[i] = strength3(np.int64(masks[i]), ranking)
-    return bool(every_bit & ~DECK)
+    """`_rank` for three cards."""
+    return _rank(strengths3, masks, ranking, out)
 
 
 @kernel
 def rank_fives(masks: Masks, ranking: int, out: Strengths) -> bool:
-    """Fill `out` (masks,) with five-card strengths. Returns whether any bit is no card."""
-    in_vectors = len(masks) - len(masks) % _WIDTH
-    every_rank = fill(np.uint16(0), _WIDTH)
-    for i in range(0, in_vectors, _WIDTH):
-        hands = load(masks, i, _WIDTH)
-        clubs, diamonds, hearts, spades = _vector_lanes(hands)
-        every_rank |= (clubs | diamonds) | (hearts | spades)
-        store(out, i, strengths5(hands, ranking))
-    strays = set_lanes(every_rank & ~LANE)
-    for i in range(in_vectors, len(masks)):
-        strays |= np.int64(masks[i]) & ~DECK
-        out[i] = strength5(np.int64(masks[i]), ranking)
-    return bool(strays)
+    """`_rank` for five cards."""
+    return _rank(strengths5, masks, ranking, out)
 
 
 @kernel(inline=True)
-def leading_rank(ranked: int, ranking: int) -> int:
-    """The rank that first decides between hands of a strength's category: 1 to 13, or 0 if none."""
+def _rank(evaluator: Kernel, masks: Masks, ranking: int, out: Strengths) -> bool:
+    """Fill `out` with the strengths of WIDTH masks or more. Returns whether any bit is no card."""
+    every_rank = fill(np.uint16(0), WIDTH)
+    for start in range(0, len(masks), WIDTH):
+        first = min(start, len(masks) - WIDTH)  # the last vector overlaps the one before
+        lanes = _vector_lanes(load(masks, first, WIDTH))
+        every_rank |= (lanes[0] | lanes[1]) | (lanes[2] | lanes[3])
+        store(out, first, evaluator(lanes, ranking))
+    return set_lanes(every_rank & ~LANE) != 0
+
+
+@kernel(inline=True)
+def leading_rank(ranked: Any, ranking: int) -> Any:
+    """The rank that first decides between hands of a strength's category: 1 to 13, or 0 if none.
+
+    `ranked` may be a vector.
+    """
     last_field = ranked & LANE
-    if size_of(ranking) == 5:
-        main = (ranked >> 13) & LANE
-        return int(bit_length(main if main else last_field))
-    category = ranked >> THREE_SHIFT
-    if category == base_score(THREE.one_pair, ranking):
-        return last_field >> 4
-    if category == base_score(THREE.three_of_a_kind, ranking):
-        return last_field
-    if category in (base_score(THREE.straight, ranking), base_score(THREE.straight_flush, ranking)):
-        return (last_field + 1) >> 1
-    return int(bit_length(last_field))
+    main = (ranked >> 13) & LANE if size_of(ranking) == 5 else last_field
+    up_to_top = where(main, main, last_field)
+    for shift in 1, 2, 4, 8:
+        up_to_top |= up_to_top >> shift
+    rank = popcount(up_to_top)
+    if size_of(ranking) == 3:
+        category = ranked >> THREE_SHIFT
+        top_of_run = (last_field + 1) >> 1
+        rank = where(category ^ base_score(THREE.one_pair, ranking), rank, last_field >> 4)
+        rank = where(category ^ base_score(THREE.three_of_a_kind, ranking), rank, last_field)
+        rank = where(category ^ base_score(THREE.straight, ranking), rank, top_of_run)
+        rank = where(category ^ base_score(THREE.straight_flush, ranking), rank, top_of_run)
+    return rank

@@ -3,9 +3,10 @@
 A set of *ranks* is 13 bits, with the two lowest. Every other set here is a mask of cards.
 """
 
-from rangerlab._compiled import kernel, popcount
-from rangerlab.deck.masks import ACE, DECK, EVERY_SUIT, LANE
-from rangerlab.hands.evaluators import low_ace_runs, size_of, strength
+from rangerlab._compiled import Kernel, kernel, popcount
+from rangerlab._compiled.vectors import where
+from rangerlab.deck.masks import ACE, DECK, EVERY_SUIT, LANE, SUIT_MASKS
+from rangerlab.hands.evaluators import low_ace_runs, size_of
 
 
 @kernel(inline=True)
@@ -28,22 +29,21 @@ def paired_ranks(hand: int) -> int:
 @kernel(inline=True)
 def same_ranks(hand: int) -> int:
     """Every card of the ranks that a hand holds."""
-    return int(held_ranks(hand) * EVERY_SUIT)
+    return held_ranks(hand) * EVERY_SUIT
 
 
 @kernel(inline=True)
 def trips_outs(hand: int) -> int:
     """Every card of the ranks that a hand holds twice or more."""
-    return int(paired_ranks(hand) * EVERY_SUIT)
+    return paired_ranks(hand) * EVERY_SUIT
 
 
 @kernel(inline=True)
 def suits_with(hand: int, count: int) -> int:
     """Every card of the suits in which a hand holds `count` cards or more."""
-    suits = 0
-    for shift in range(0, 64, 16):
-        suit = LANE << shift
-        suits |= suit * (popcount(hand & suit) >= count)
+    suits = hand ^ hand
+    for suit in SUIT_MASKS:
+        suits |= where(count > popcount(hand & suit), 0, suit)
     return suits
 
 
@@ -59,7 +59,7 @@ def ranks_away(ranks: int, gap: int) -> int:
 @kernel(inline=True)
 def cards_away(hand: int, gap: int) -> int:
     """Every card that is exactly `gap` ranks from a card of the hand."""
-    return int(ranks_away(held_ranks(hand), gap) * EVERY_SUIT)
+    return ranks_away(held_ranks(hand), gap) * EVERY_SUIT
 
 
 @kernel(inline=True)
@@ -71,26 +71,29 @@ def suited_run_outs(hand: int, ranking: int) -> int:
     between = (line << 1) & (line >> 1)
     below = (line >> 1) & (line >> 2)
     outs = above | between | below
-    return int(((outs >> 1) | ((outs & low_aces) << ACE)) & DECK)
+    return ((outs >> 1) | ((outs & low_aces) << ACE)) & DECK
 
 
 @kernel(inline=True)
 def run_outs(hand: int, ranking: int) -> int:
     """The cards that make three in a row, in any suits."""
-    return int(suited_run_outs(held_ranks(hand), ranking) * EVERY_SUIT)
+    return suited_run_outs(held_ranks(hand), ranking) * EVERY_SUIT
 
 
 @kernel(inline=True)
 def strong_outs(hand: int, ranking: int) -> int:
     """The cards that complete three of a rank, a flush or (with three cards) a straight."""
     size = size_of(ranking)
-    straights = run_outs(hand, ranking) if size == 3 else 0
-    return int(trips_outs(hand) | straights | suits_with(hand, size - 1))
+    outs = trips_outs(hand) | suits_with(hand, size - 1)
+    return outs | run_outs(hand, ranking) if size == 3 else outs
 
 
-@kernel
-def beating(hand: int, among: int, to_beat: int, ranking: int) -> int:
-    """The cards of `among` that lift a hand's strength over `to_beat`."""
+@kernel(inline=True)
+def beating(hand: int, among: int, to_beat: int, ranking: int, evaluator: Kernel) -> int:
+    """The cards of `among` that lift a hand's strength over `to_beat`.
+
+    `evaluator` is `strength`, or one for a single size of hand, which is quicker to compile.
+    """
     # Outside a suit that is one short of a flush, only a card's rank matters.
     plain = ~suits_with(hand, size_of(ranking) - 1)
     found = 0
@@ -99,7 +102,7 @@ def beating(hand: int, among: int, to_beat: int, ranking: int) -> int:
         alike = card
         if card & plain:
             alike = same_ranks(card) & among & plain
-        found |= alike * (strength(hand | card, ranking) > to_beat)
+        found |= alike * (evaluator(hand | card, ranking) > to_beat)
         among ^= alike
     return found
 

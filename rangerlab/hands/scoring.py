@@ -19,6 +19,7 @@ from rangerlab.hands.evaluators import (
     FIVE_SHIFT,
     THREE_SHIFT,
     WHEELS,
+    WIDTH,
     Strengths,
     rank_fives,
     rank_threes,
@@ -195,14 +196,16 @@ class Ranking:
     def strengths(self, masks: ArrayLike) -> Strengths:
         """The strengths of an array of masks."""
         array = as_masks(masks)
-        ranked = np.empty(array.shape, np.uint32)
         flat = array.reshape(-1)
+        if len(flat) < WIDTH:
+            flat = np.concatenate([flat, np.zeros(WIDTH, np.uint64)])
         flat.flags.writeable = False  # one array type, so one compilation
+        ranked = np.empty(len(flat), np.uint32)
         rank = rank_threes if self.size == 3 else rank_fives
-        has_strays = rank(flat, self.number, ranked.reshape(-1))
+        has_strays = rank(flat, self.number, ranked)
         if has_strays:
             check_in_deck(flat)
-        return ranked
+        return ranked[: array.size].reshape(array.shape)
 
     def scores(self, ranked: ArrayLike) -> Floats:
         """The scores of some strengths. The whole part of a score is the category."""

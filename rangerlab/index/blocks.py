@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from rangerlab._compiled import aligned, kernel, popcount, trailing_zeros
-from rangerlab._compiled.vectors import count_bits, fill, lane, load, prefetch, store, total
+from rangerlab._compiled.vectors import fill, lane, load, prefetch, store, total
 from rangerlab.deck.masks import DECK_SIZE
 from rangerlab.index.base import TILE_QUERIES, Index
 from rangerlab.index.hits import (
@@ -420,7 +420,7 @@ def _grow_label(
         for block in range(0, blocks, blocks // _POLL + 1):
             asked = load(holders, block * LINE, LINE)
             for card in range(DECK_SIZE):
-                lacking = count_bits(asked & load(bitmaps, line_at(block, card), LINE))
+                lacking = popcount(asked & load(bitmaps, line_at(block, card), LINE))
                 store(tally, card * LINE, load(tally, card * LINE, LINE) + lacking)
         unused = cards ^ label
         best = 0
@@ -435,7 +435,7 @@ def _grow_label(
         # Add it to the label if enough holders, in all the blocks, have it too.
         count = fill(np.int64(0), LINE)
         for block in range(blocks):
-            count += count_bits(_also_holding(bitmaps, holders, block, best))
+            count += popcount(_also_holding(bitmaps, holders, block, best))
         if total(count) < least:
             break
         label |= 1 << best

@@ -96,7 +96,7 @@ def unions(ranks: int, suits: int, unseen: int, cap: int, out: Ranges) -> int:
 def _group(index: int, ranks: int, suits: int) -> int:
     """The cards of a group if it is on offer, and else none."""
     offered = ranks if index < _RANK_GROUPS else suits
-    return int(_GROUPS[np.uint64(index)] & offered)
+    return _GROUPS[np.uint64(index)] & offered
 
 
 @kernel(inline=True)

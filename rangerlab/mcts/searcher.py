@@ -1,18 +1,16 @@
 """What `MCTS` and `SmartRanger` share: how one search is set up and run."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from rangerlab._compiled import kernel
 from rangerlab._util import checks
 from rangerlab.deck import Cards, CardsLike
 from rangerlab.deck.masks import Masks
-from rangerlab.game.dealing import state_stream
-from rangerlab.game.moves import hands_of, seats_at
-from rangerlab.game.rules import Rules, Spec, spec_of
+from rangerlab.game.repeats import distinct, once_each
+from rangerlab.game.rules import Rules, spec_of
 from rangerlab.game.state import (
     State,
     States,
@@ -20,16 +18,14 @@ from rangerlab.game.state import (
     legal_ranges,
     turn_of,
 )
-from rangerlab.game.strategy import Strategy, as_strategy, once_each
-from rangerlab.mcts import pruning, tree
+from rangerlab.game.strategy import Strategy, as_strategy
+from rangerlab.mcts import tree
 from rangerlab.mcts.own_steps import OwnSteps, pruned_by
-from rangerlab.mcts.pruning import SAMPLED_SUBSETS
 from rangerlab.mcts.result import Search
-from rangerlab.mcts.tree import ROOT, Plan, Tree
+from rangerlab.mcts.tree import Plan
 from rangerlab.strategies.leading import Ranges
 
 MAX_ITERATIONS = 20_000_000
-_SLICE = 20_000  # iterations between chances for Ctrl-C
 _STEPS = ("pruning", "rollout", "selection", "prior", "value", "helpful", "blocking")
 
 
@@ -100,9 +96,9 @@ class Searcher(Strategy, ours=True):
         rules = states.rules
         plan = self._plan(rules)
         if not self._own_steps(rules, plan):
-            hands, copies = np.unique(states.hands, axis=1, return_inverse=True)
+            firsts, copies = distinct(states)
             own = OwnSteps(tree.new_tree(plan.iterations, spec_of(rules)), rules, plan)
-            return self._run(hands, turn_of(states), own)[copies.ravel()]
+            return self._run(states.select(firsts), own)[copies]
 
         def decide(state: State) -> int:
             ranges = self._root_ranges(state, plan)
@@ -145,7 +141,7 @@ class Searcher(Strategy, ours=True):
             return pruned_by(prunings[state.turn], state)
         listing = plan._replace(iterations=0)
         own = OwnSteps(tree.new_tree(0, spec_of(state.rules)), state.rules, listing)
-        self._run(States.of(state).hands, state.turn, own)
+        self._run(States.of(state), own)
         return own.grown.scratch[: own.grown.answer[0]]
 
     def _search(self, state: State, plan: Plan, ranges: Ranges, keep_all: bool = False) -> Search:
@@ -156,68 +152,16 @@ class Searcher(Strategy, ours=True):
         grown = tree.new_tree(plan.iterations, spec_of(rules), extra_edges)
         grown.scratch[: len(ranges)] = ranges
         own = OwnSteps(grown, rules, plan, **steps)
-        self._run(States.of(state).hands, state.turn, own, given=len(ranges))
+        self._run(States.of(state), own, given=len(ranges))
         return Search(state, grown, len(ranges))
 
-    def _run(self, hands: Masks, turn: int, own: OwnSteps, given: int = 0) -> Masks:
-        """Run `_search_each` to its end, taking the user's steps. Returns the best ranges."""
-        best = np.empty(hands.shape[1], np.uint64)
-        roots = hands.copy()  # one array type, so one compilation
+    def _run(self, states: States, own: OwnSteps, given: int = 0) -> Masks:
+        """Run `tree.grow` to its end, taking the user's steps. Returns the best ranges."""
+        best = np.empty(len(states), np.uint64)
+        turn = turn_of(states)
         spec = spec_of(own.rules)
         seed = np.uint64(self.seed)
-        steps = _search_each(own.grown, roots, turn, seed, given, spec, own.plan, best)
+        steps = tree.grow(own.grown, states.hands, turn, seed, given, spec, own.plan, best)
         for step, node in steps:
             own.take(step, node)
         return best
-
-
-@kernel
-def _search_each(
-    grown: Tree,
-    roots: Masks,
-    turn: int,
-    seed: np.uint64,
-    given: int,
-    spec: Spec,
-    plan: Plan,
-    best: Masks,
-) -> Iterator[tuple[int, int]]:
-    """Search each state of `roots` (hands, games) in turn, for the `best` range of each.
-
-    The root's ranges are the first `given` of the scratch array, or else the plan's. With no
-    iterations it only lists them, and `grown.answer` says how many. It yields as `grow` does.
-    """
-    since_rest = 0
-    for game in range(len(best)):
-        hands = hands_of(roots, game)
-        key = state_stream(hands, turn, seed)
-        count = given
-        if not given:
-            kind = plan.prunings[turn]
-            count = pruning.candidates(hands, turn, spec, kind, key, SAMPLED_SUBSETS, grown.scratch)
-            grown.answer[0] = count
-            best[game] = grown.scratch[0]
-            if count == 1 or not plan.iterations:
-                continue
-        tree.plant(grown, hands, turn, key)
-        tree.add_edges(grown, ROOT, count, seats_at(turn, spec)[0], key)
-        for done in range(0, plan.iterations, _SLICE):
-            iterations = min(_SLICE, plan.iterations - done)
-            for pause in tree.grow(grown, iterations, spec, plan):  # noqa: UP028 (numba has no yield from)
-                yield pause
-            since_rest += iterations
-            if since_rest >= _SLICE:
-                since_rest = 0
-                yield tree.REST, ROOT
-        best[game] = _most_visited(grown)
-
-
-@kernel(inline=True)
-def _most_visited(grown: Tree) -> int:
-    """The range that `Search.range` would give."""
-    best = grown.edges[0]
-    for index in range(grown.nodes[ROOT].count):
-        edge = grown.edges[index]
-        if edge.visits > best.visits or (edge.visits == best.visits and edge.wins > best.wins):
-            best = edge
-    return int(best.range)

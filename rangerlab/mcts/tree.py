@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 
 from rangerlab._compiled import bit_length, kernel
 from rangerlab._compiled.streams import STEP, below, mix, substream
-from rangerlab.game.dealing import play_turn, showdown
-from rangerlab.game.moves import Hands, is_last_turn, is_over, seats_at, unseen_cards
+from rangerlab.deck.masks import Masks
+from rangerlab.game.dealing import play_turn, showdown, state_stream
+from rangerlab.game.moves import Hands, hands_of, is_last_turn, is_over, seats_at, unseen_cards
 from rangerlab.game.rules import Spec
 from rangerlab.game.state import MOST_CANDIDATES
 from rangerlab.hands.evaluators import strength
@@ -70,6 +71,7 @@ ROOT = 0
 OFF_THE_TREE = -1
 
 _EDGES_PER_ITERATION = 3
+_SLICE = 20_000  # iterations between chances for Ctrl-C
 _SCAN_BUDGET = 32  # root edges scanned per iteration, on average, at most
 # The last bit of the platform's own log can differ from one system to the next. Decimal's cannot.
 _LN = decimal.Context(prec=19).ln
@@ -106,7 +108,7 @@ class Tree(NamedTuple):
 
 
 def new_tree(iterations: int, spec: Spec, extra_edges: int = 0) -> Tree:
-    """Room for a tree, to `plant` and then `grow`."""
+    """Room for a tree, to `grow`."""
     return Tree(
         nodes=np.empty(iterations + 1, NODE),
         edges=np.empty(_EDGES_PER_ITERATION * iterations + extra_edges, EDGE),
@@ -120,58 +122,105 @@ def new_tree(iterations: int, spec: Spec, extra_edges: int = 0) -> Tree:
 
 
 @kernel
-def plant(tree: Tree, hands: Hands, turn: int, key: np.uint64) -> None:
-    """Make a tree only a root, with no edges yet."""
+def grow(
+    tree: Tree,
+    roots: Masks,
+    turn: int,
+    seed: np.uint64,
+    given: int,
+    spec: Spec,
+    plan: Plan,
+    best: Masks,
+) -> Iterator[tuple[int, int]]:
+    """Search each state of `roots` (hands, games) in turn, for the `best` range of each.
+
+    Each iteration walks down to a leaf, plays the game out, and credits its path.
+
+    At a step that is the user's own it yields the step and the node, and `OwnSteps` takes the step.
+    Hold no node or edge in a variable across a yield: numba would bring it back as a copy.
+    """
+    since_rest = 0
+    for game in range(len(best)):
+        iterations = plant(tree, hands_of(roots, game), turn, seed, given, spec, plan)
+        repeats = 0  # of the root's last choice
+        for done in range(iterations):
+            repeats = repeats if done % _SLICE else 0
+            since_rest += 1
+            if since_rest % _SLICE == 0:
+                yield REST, ROOT
+
+            start_walk(tree)
+            node = ROOT
+            while True:
+                is_repeat = node == ROOT and repeats > 0
+                if is_repeat:
+                    edge = tree.path[0]
+                elif plan.own_selection:
+                    yield SELECT, node
+                    edge = tree.answer[0]
+                else:
+                    edge = select(tree, node, plan.exploration)
+                if node == ROOT:
+                    repeats = (repeats if is_repeat else _repeats(tree)) - 1
+
+                node = follow(tree, node, edge, spec, plan)
+                if node == OFF_THE_TREE:
+                    break
+                if tree.nodes[node].count == 0 and tree.nodes[node].arrivals >= plan.patience:
+                    if plan.prunings[tree.walk[0].turn] == OWN:
+                        yield PRUNE, node
+                        count = tree.answer[0]
+                    else:
+                        count = prune(tree, spec, plan)
+                    open_leaf(tree, node, count, spec)
+                if tree.nodes[node].count == 0:
+                    tree.nodes[node].arrivals += 1
+                    break
+
+            walk = tree.walk[0]
+            if plan.own_ending and not is_over(_hands(walk), walk.turn, spec):
+                yield EVALUATE, node
+            else:
+                roll_out(tree, spec, plan)
+            back_up(tree)
+        best[game] = _most_visited(tree) if iterations else tree.scratch[0]
+
+
+@kernel
+def plant(
+    tree: Tree, hands: Hands, turn: int, seed: np.uint64, given: int, spec: Spec, plan: Plan
+) -> int:
+    """Make a tree only a root and its edges. Returns the iterations to spend on it.
+
+    Its ranges are the first `given` of the scratch array, or else the plan's. A plan with no
+    iterations only lists them, and `tree.answer` says how many.
+    """
+    key = state_stream(hands, turn, seed)
+    count = given
+    if not given:
+        pruning = plan.prunings[turn]
+        count = candidates(hands, turn, spec, pruning, key, SAMPLED_SUBSETS, tree.scratch)
+        tree.answer[0] = count
+        if count == 1 or not plan.iterations:
+            return 0
     for slot in range(len(tree.slots)):
         tree.slots[slot] = 0
     tree.used[0] = tree.used[1] = 0
     _new_node(tree, OFF_THE_TREE, hands, turn)
     tree.walk[0].key = key
+    add_edges(tree, ROOT, count, seats_at(turn, spec)[0], key)
+    return plan.iterations
 
 
-@kernel
-def grow(tree: Tree, iterations: int, spec: Spec, plan: Plan) -> Iterator[tuple[int, int]]:
-    """Run more iterations. Each walks down to a leaf, plays the game out, and credits its path.
-
-    At a step that is the user's own it yields the step and the node, and `OwnSteps` takes the step.
-    Hold no node or edge in a variable across a yield: numba would bring it back as a copy.
-    """
-    repeats = 0
-    for _ in range(iterations):
-        start_walk(tree)
-        node = ROOT
-        while True:
-            is_repeat = node == ROOT and repeats > 0
-            if is_repeat:
-                edge = tree.path[0]
-            elif plan.own_selection:
-                yield SELECT, node
-                edge = tree.answer[0]
-            else:
-                edge = select(tree, node, plan.exploration)
-            if node == ROOT:
-                repeats = (repeats if is_repeat else _repeats(tree)) - 1
-
-            node = follow(tree, node, edge, spec, plan)
-            if node == OFF_THE_TREE:
-                break
-            if tree.nodes[node].count == 0 and tree.nodes[node].arrivals >= plan.patience:
-                if plan.prunings[tree.walk[0].turn] == OWN:
-                    yield PRUNE, node
-                    count = tree.answer[0]
-                else:
-                    count = prune(tree, spec, plan)
-                open_leaf(tree, node, count, spec)
-            if tree.nodes[node].count == 0:
-                tree.nodes[node].arrivals += 1
-                break
-
-        walk = tree.walk[0]
-        if plan.own_ending and not is_over(_hands(walk), walk.turn, spec):
-            yield EVALUATE, node
-        else:
-            roll_out(tree, spec, plan)
-        back_up(tree)
+@kernel(inline=True)
+def _most_visited(tree: Tree) -> int:
+    """The range that `Search.range` would give."""
+    best = tree.edges[0]
+    for index in range(tree.nodes[ROOT].count):
+        edge = tree.edges[index]
+        if edge.visits > best.visits or (edge.visits == best.visits and edge.wins > best.wins):
+            best = edge
+    return best.range
 
 
 @kernel(inline=True)
@@ -182,7 +231,7 @@ def select(tree: Tree, index: int, exploration: float) -> int:
     """
     node = tree.nodes[index]
     if node.visits < node.count:
-        return int(node.first + node.visits)
+        return node.first + node.visits
     bonus = exploration * math.sqrt(_log(node.visits))
     best = 0
     highest = -1.0
@@ -235,8 +284,8 @@ def follow(tree: Tree, index: int, chosen: int, spec: Spec, plan: Plan) -> int:
     walk.turn += 1
     walk.deck = deck if is_new_deal else mix(~walk.luck)  # a repeated deal gets a new future
     if is_deepest or is_over(hands, walk.turn, spec):
-        return int(OFF_THE_TREE)
-    return int(_child(tree, chosen, hands, walk.turn))
+        return OFF_THE_TREE
+    return _child(tree, chosen, hands, walk.turn)
 
 
 @kernel(inline=True)
@@ -302,12 +351,12 @@ def _rollout_range(
     seat, rival = seats_at(turn, spec)
     unseen = unseen_cards(hands, spec)
     if plan.rollout == GREEDY:
-        return int(greedy_range(hands[seat], unseen, spec))
+        return greedy_range(hands[seat], unseen, spec)
     if plan.rollout == LEADING:
-        return int(leading_range(hands[seat], hands[rival], unseen, is_last_turn(turn, spec), spec))
+        return leading_range(hands[seat], hands[rival], unseen, is_last_turn(turn, spec), spec)
     luck = substream(deck, turn)
     count = candidates(hands, turn, spec, plan.prunings[turn], luck, ONE_SUBSET, scratch)
-    return int(scratch[below(luck, count)])
+    return scratch[below(luck, count)]
 
 
 @kernel(inline=True)
@@ -345,7 +394,7 @@ def _child(tree: Tree, parent: int, hands: Hands, turn: int) -> int:
     index = _new_node(tree, parent, hands, turn)
     tree.nodes[index].next = tree.slots[slot]
     tree.slots[slot] = index
-    return int(index)
+    return index
 
 
 @kernel(inline=True)
@@ -357,18 +406,18 @@ def _new_node(tree: Tree, parent: int, hands: Hands, turn: int) -> int:
     node.turn = turn
     node.parent = parent
     node.arrivals = node.visits = node.first = node.count = node.next = 0
-    return int(index)
+    return index
 
 
 @kernel(inline=True)
 def _may_widen(deals: int, visits: int, widening: float) -> bool:
     """Whether deals <= visits ** widening."""
-    return bool(deals == 0 or _log(deals) <= widening * _log(visits))
+    return deals == 0 or _log(deals) <= widening * _log(visits)
 
 
 @kernel(inline=True)
 def _log(count: int) -> float:
-    return float(_LOGS[np.uint64(count)] if count < len(_LOGS) else _large_log(count))
+    return _LOGS[np.uint64(count)] if count < len(_LOGS) else _large_log(count)
 
 
 @kernel
@@ -378,7 +427,7 @@ def _large_log(count: int) -> float:
     leading = count >> shift
     rounded = leading << shift
     gap = (count - rounded) / (count + rounded)
-    return float(_LOGS[leading] + (shift * _LOGS[2] + 2 * (gap + gap * gap * gap / 3)))
+    return _LOGS[leading] + (shift * _LOGS[2] + 2 * (gap + gap * gap * gap / 3))
 
 
 @kernel(inline=True)

@@ -54,7 +54,7 @@ def _follow_card(hands: Masks, dealers: Masks, spec: Spec, ranges: Masks) -> Non
 def _card_tiers(hand: int, dealer: int, unseen: int, spec: Spec) -> tuple[int, int]:
     shown = strength3(dealer, spec.ranking)
     if popcount(hand) == 2:
-        leads = beating(hand, unseen, shown, spec.ranking)
+        leads = beating(hand, unseen, shown, spec.ranking, strength3)
         pairs = same_ranks(hand) if popcount(dealer) >= spec.dealer_min else 0
         return leads & strong_outs(hand, spec.ranking), leads & pairs
     straight_flush = base_score(THREE.straight_flush, spec.ranking)

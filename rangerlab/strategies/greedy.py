@@ -1,12 +1,14 @@
 """A simple player: go straight for trips, straights and flushes, and ignore the other hands."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rangerlab._compiled import kernel, popcount
+from rangerlab._compiled import kernel, popcount, trailing_zeros
+from rangerlab._compiled.vectors import fill, load, set_lanes, store, where
 from rangerlab.deck.cardset import Cards, cards_from
-from rangerlab.deck.masks import EVERY_SUIT, RANK_MASKS, Masks
+from rangerlab.deck.masks import EVERY_SUIT, RANK_MASKS, SUIT_MASKS, Masks
 from rangerlab.game.moves import hands_of, unseen_cards
 from rangerlab.game.rules import Spec, spec_of
 from rangerlab.game.state import State, States, check_playable
@@ -24,7 +26,9 @@ from rangerlab.hands.outs import (
 )
 
 TENS_TO_ACES = sum(RANK_MASKS[-5:])
-_LAST_BITS = int(np.int64(EVERY_SUIT) << 15)
+_ABOVE_ACES = EVERY_SUIT << len(RANK_MASKS)
+_SPADES_TO_DIAMONDS = SUIT_MASKS[:0:-1]
+_SIDE_BY_SIDE = 16  # games in a vector
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,7 @@ class Greedy(Strategy, ours=True):
 
     def choose(self, states: States) -> Masks:
         ranges = np.empty(len(states), np.uint64)
-        hands = tuple(states.hands)  # quicker, as the kernel then knows their number
-        _choose(states.player, hands, spec_of(states.rules), ranges)
+        _choose(states.player, states.hands, spec_of(states.rules), ranges)
         return ranges
 
     def __call__(self, state: State) -> Cards:
@@ -56,29 +59,24 @@ class Greedy(Strategy, ours=True):
 @kernel
 def _choose(movers: Masks, hands: Masks, spec: Spec, ranges: Masks) -> None:
     """Fill `ranges` (games,), from the `movers` (games,) among `hands` (hands, games)."""
-    # In solitaire all hands are of one size. Each constant here gets a short, vectorised loop.
-    held = popcount(movers[0]) if len(movers) else 0
-    if held == 0:
-        _choose_usual(movers, 0, hands, spec, ranges)
-    elif spec.hand_size == 5:
-        _choose_usual(movers, held, hands, spec, ranges)
-    elif held == 1:
-        _choose_usual(movers, 1, hands, spec, ranges)
-    else:
-        _choose_usual(movers, 2, hands, spec, ranges)
-    for i in range(len(movers)):
-        if not ranges[i]:
-            unseen = unseen_cards(hands_of(hands, i), spec)
-            ranges[i] = greedy_range(np.int64(movers[i]), unseen, spec)
-
-
-@kernel(inline=True)
-def _choose_usual(movers: Masks, held: int, hands: Masks, spec: Spec, ranges: Masks) -> None:
-    """Fill `ranges` with the usual range of each hand of `held` cards, and 0 for the others."""
-    for i in range(len(movers)):
-        unseen = unseen_cards(hands_of(hands, i), spec)
-        wanted = _usual_range(np.int64(movers[i]), held, unseen, spec)
-        ranges[i] = wanted if popcount(movers[i]) == held else 0
+    games = len(movers)
+    for first in range(0, games, _SIDE_BY_SIDE):
+        count = min(games - first, _SIDE_BY_SIDE)
+        unusual = (1 << count) - 1  # a bit for each game
+        if count == _SIDE_BY_SIDE:
+            hand = load(movers, first, _SIDE_BY_SIDE)
+            unseen = fill(np.uint64(spec.deck), _SIDE_BY_SIDE)
+            for seat in range(len(hands)):
+                unseen ^= load(hands, seat * games + first, _SIDE_BY_SIDE)
+            held = popcount(movers[first])  # in solitaire, the size of every hand
+            wanted = where(popcount(hand) ^ held, 0, _usual_range(hand, held, unseen, spec))
+            store(ranges, first, wanted)
+            unusual ^= set_lanes(wanted)
+        while unusual:
+            game = first + trailing_zeros(unusual)
+            left = unseen_cards(hands_of(hands, game), spec)
+            ranges[game] = greedy_range(np.int64(movers[game]), left, spec)
+            unusual &= unusual - 1
 
 
 @kernel
@@ -93,57 +91,55 @@ def add_tier(wanted: int, tier: int, cap: int) -> int:
     """Add a tier of cards to a range, up to the cap: higher ranks first, then from spades down."""
     if popcount(wanted | tier) <= cap:
         return wanted | tier
-    return int(_cut_tier(wanted, tier, cap))
+    return _cut_tier(wanted, tier, cap)
 
 
 @kernel(inline=True)
 def _cut_tier(wanted: int, tier: int, cap: int) -> int:
     """`add_tier` with no branch."""
-    tier &= ~wanted
-    room = spare = cap - popcount(wanted)
-    lowest = 15  # of the ranks that fit whole, found by halving
-    for halving in range(4):
-        lower = lowest - (8 >> halving)
-        left = room - popcount(tier & _ranks_from(lower))
-        lowest = lower if left >= 0 else lowest
-        spare = left if left >= 0 else spare
-    wanted |= tier & _ranks_from(lowest)
-    for suit in range(3, 0, -1):  # the next rank does not fit whole, so its club cannot
-        card = tier & ((spare > 0) << (16 * suit + lowest - 1))
+    tier ^= tier & wanted
+    room = cap - popcount(wanted)
+    edge = (tier ^ tier) | _ABOVE_ACES  # the lowest of the ranks that fit whole, found by halving
+    for step in 7, 3, 2, 1:
+        lower = edge >> step
+        edge = where(popcount(tier & (_ABOVE_ACES - lower)) > room, edge, lower)
+    wanted |= tier & (_ABOVE_ACES - edge)
+    spare = cap - popcount(wanted)
+    next_rank = tier & (edge >> 1)
+    for suit in _SPADES_TO_DIAMONDS:  # it does not fit whole, so its club cannot
+        card = where(spare, next_rank & suit, 0)
         wanted |= card
-        spare -= card != 0
+        spare -= where(card, 1, 0)
     return wanted
 
 
 @kernel(inline=True)
-def _ranks_from(lowest: int) -> int:
-    """Every bit of each suit from one place up, but for the last."""
-    return _LAST_BITS - (EVERY_SUIT << lowest)
+def _usual_range(hand: Any, held: int, unseen: Any, spec: Spec) -> Any:
+    """The range of a hand of `held` cards, if all its tiers but the last fit whole; else 0.
 
-
-@kernel(inline=True)
-def _usual_range(hand: int, held: int, unseen: int, spec: Spec) -> int:
-    """The range of a hand of `held` cards, if all its tiers but the last fit whole; else 0."""
-    cap = spec.max_range
-    whole_tiers = 0
+    `hand` and `unseen` may be vectors.
+    """
+    whole = last = hand ^ hand
     if held == 0:
-        wanted = whole_tiers = TENS_TO_ACES & unseen
+        whole = TENS_TO_ACES & unseen
     elif spec.hand_size == 5:
-        wanted = _cut_tier(0, (same_ranks(hand) | suits_with(hand, 1)) & unseen, cap)
+        last = (same_ranks(hand) | suits_with(hand, 1)) & unseen
     elif held == 1:
-        whole_tiers = (same_ranks(hand) | cards_away(hand, 1) | cards_away(hand, 2)) & unseen
-        wanted = _cut_tier(whole_tiers, suits_with(hand, 1) & unseen, cap)
-    else:
-        is_usual = (held == 2) & _flush_follows_pair(spec.ranking)
-        wanted = whole_tiers = strong_outs(hand, spec.ranking) & unseen if is_usual else 0
-    return int(wanted if popcount(whole_tiers) <= cap else 0)
+        whole = (same_ranks(hand) | cards_away(hand, 1) | cards_away(hand, 2)) & unseen
+        last = suits_with(hand, 1) & unseen
+    elif held == 2 and _flush_follows_pair(spec.ranking):
+        whole = strong_outs(hand, spec.ranking) & unseen
+        whole = where(whole, whole, same_ranks(hand) & unseen)
+    has_last = held == 1 or (held > 1 and spec.hand_size == 5)
+    wanted = _cut_tier(whole, last, spec.max_range) if has_last else whole
+    return where(popcount(whole) > spec.max_range, 0, wanted)
 
 
 @kernel(inline=True)
 def _flush_follows_pair(ranking: int) -> bool:
     """Whether "a flush or better" is all but a pair or a high card."""
     pair = base_score(THREE.one_pair, ranking)
-    return bool((pair == THREE.one_pair) & (base_score(THREE.flush, ranking) == THREE.flush))
+    return (pair == THREE.one_pair) & (base_score(THREE.flush, ranking) == THREE.flush)
 
 
 @kernel
@@ -159,7 +155,7 @@ def _unusual_range(hand: int, unseen: int, spec: Spec) -> int:
         wanted = _improving(hand, unseen, spec.max_range, usual)
     elif spec.hand_size == 3:
         wanted = _improving(hand, unseen, spec.max_range, spec.ranking)
-    return int(wanted if wanted else add_tier(0, unseen, spec.max_range))
+    return wanted if wanted else add_tier(0, unseen, spec.max_range)
 
 
 @kernel(inline=True)
@@ -174,7 +170,7 @@ def _improving(hand: int, unseen: int, cap: int, ranking: int) -> int:
             continue
         tier = _outs(hand, category, ranking) & unseen
         if category == held:
-            tier = beating(hand, tier, now, ranking)
+            tier = beating(hand, tier, now, ranking, strength3)
         wanted = add_tier(wanted, tier, cap)
     return wanted
 
@@ -183,13 +179,13 @@ def _improving(hand: int, unseen: int, cap: int, ranking: int) -> int:
 def _outs(hand: int, category: int, ranking: int) -> int:
     """The cards that can play a part in the three-card category of a base score."""
     if category == base_score(THREE.three_of_a_kind, ranking):
-        return int(trips_outs(hand))
+        return trips_outs(hand)
     if category == base_score(THREE.straight_flush, ranking):
-        return int(suited_run_outs(hand, ranking))
+        return suited_run_outs(hand, ranking)
     if category == base_score(THREE.straight, ranking):
-        return int(run_outs(hand, ranking))
+        return run_outs(hand, ranking)
     if category == base_score(THREE.flush, ranking):
-        return int(suits_with(hand, 2))
+        return suits_with(hand, 2)
     if category == base_score(THREE.one_pair, ranking) and not trips_outs(hand):
-        return int(same_ranks(hand))
+        return same_ranks(hand)
     return -1  # any card may be a better kicker

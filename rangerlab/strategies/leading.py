@@ -78,7 +78,7 @@ def leading_range(hand: int, rival: int, unseen: int, is_last: bool, spec: Spec)
     if is_last:
         allowed = _leads(hand, rival, allowed, spec.ranking)
     wanted = _filled(tiers, allowed, spec.max_range)
-    return int(wanted if wanted else greedy_range(hand, unseen, spec))
+    return wanted if wanted else greedy_range(hand, unseen, spec)
 
 
 @kernel
@@ -88,13 +88,13 @@ def tiered_ranges(
     """Write the leading rule's range to `out`, and others from narrow to full. Returns how many."""
     count = add_new(leading_range(hand, rival, unseen, is_last, spec), 0, out)
     if is_last:
-        return int(_last_ranges(hand, rival, unseen, spec, count, out))
+        return _last_ranges(hand, rival, unseen, spec, count, out)
     for tiers in _early_orders(hand, rival, unseen, spec):
         wanted = 0
         for tier in tiers:
             wanted = add_tier(wanted, tier & unseen, spec.max_range)
             count = add_new(wanted, count, out)
-    return int(count)
+    return count
 
 
 @kernel(inline=True)
@@ -132,7 +132,7 @@ def _last_ranges(hand: int, rival: int, unseen: int, spec: Spec, count: int, out
     wanted = 0
     for category in range(highest, 0, -1):
         next_below = floor_of(category, spec.ranking) - 1
-        tier = beating(hand, leads & ~wanted, next_below, spec.ranking)
+        tier = beating(hand, leads & ~wanted, next_below, spec.ranking, strength)
         wanted = _filled((wanted, tier & threats, tier & risks, tier, 0), unseen, spec.max_range)
         if wanted:
             count = add_new(wanted, count, out)
@@ -153,7 +153,7 @@ def add_new(wanted: int, count: int, out: Ranges) -> int:
 @kernel
 def _strong_outs(hand: int, ranking: int) -> int:
     """A copy that is not inlined, which keeps compiling short."""
-    return int(strong_outs(hand, ranking))
+    return strong_outs(hand, ranking)
 
 
 @kernel
@@ -162,7 +162,7 @@ def _leads(hand: int, rival: int, among: int, ranking: int) -> int:
     theirs = strength(rival, ranking)
     if strength(hand, ranking) > theirs:
         return among
-    return int(beating(hand, among, theirs, ranking))
+    return beating(hand, among, theirs, ranking, strength)
 
 
 @kernel

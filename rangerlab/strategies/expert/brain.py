@@ -8,10 +8,11 @@ import numpy as np
 from rangerlab._compiled import aligned
 from rangerlab._util.files import PathLike, opened_archive, save_archive
 from rangerlab.deck.masks import Masks, card_flags
+from rangerlab.game.repeats import distinct
 from rangerlab.game.rules import Rules, spec_of
 from rangerlab.game.state import States, turn_of
 from rangerlab.strategies.expert.features import FEATURES_BY_FORMAT, ROWS, rows_for
-from rangerlab.strategies.expert.network import WIDTH, Gains, Weights, best_cards, gains
+from rangerlab.strategies.expert.network import WIDTH, Gains, Hidden, Weights, best_cards, gains
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, with its bits well spread
 _BARELY = np.float32(1e-4)
@@ -113,6 +114,11 @@ class Brain:
         self.book = book
         self.weights = aligned((len(weights), ROWS + 1, WIDTH), np.float32)
         self.weights[...] = weights
+        # Rounded networks are summed as short integers, of which twice as many fit in a vector.
+        self._hidden: Hidden = self.weights[:, :ROWS]
+        if np.array_equal(self._hidden, self._hidden.astype(np.int8)):
+            self._hidden = aligned(self._hidden.shape, np.int16)
+            self._hidden[...] = self.weights[:, :ROWS]
 
     @property
     def digest(self) -> str:
@@ -126,15 +132,18 @@ class Brain:
 
     def estimates(self, states: States) -> Gains:
         """The gains as the networks alone have them."""
-        return gains(self.weights[stage(turn_of(states), self.rules)], states)
+        index = stage(turn_of(states), self.rules)
+        return gains(self._hidden[index], self.weights[index, ROWS], states)
 
     def choose(self, states: States) -> Masks:
         """The ranges that the gains call for."""
+        firsts, copies = distinct(states)
+        states = states.select(firsts)
         ranges = np.empty(len(states), np.uint64)
         for start in range(0, len(states), _AT_ONCE):
             part = slice(start, start + _AT_ONCE)
             ranges[part] = best_cards(self.gains(states.select(part)), self.rules.max_range)
-        return ranges
+        return ranges[copies]
 
     def with_book(self, book: Book) -> "Brain":
         """The same networks with another book."""

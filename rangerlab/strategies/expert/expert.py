@@ -11,9 +11,10 @@ from rangerlab._util.files import PathLike
 from rangerlab.deck import Cards
 from rangerlab.deck.masks import Masks
 from rangerlab.exact.last_round import best_last_range, has_exact_values, last_round_changes
+from rangerlab.game.repeats import once_each
 from rangerlab.game.rules import FIVE_CARD, THREE_CARD, TWO_PLAYER, Rules, check_rules
 from rangerlab.game.state import State, States, check_playable
-from rangerlab.game.strategy import Strategy, once_each
+from rangerlab.game.strategy import Strategy
 from rangerlab.strategies.expert.brain import NO_BOOK, Brain
 from rangerlab.strategies.expert.network import best_cards
 from rangerlab.strategies.expert.trials import refine

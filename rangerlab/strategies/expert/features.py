@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rangerlab._compiled import as_python, bit_length, kernel, popcount, trailing_zeros
-from rangerlab._compiled.vectors import count_bits, fill, load, store, total, where
-from rangerlab.deck.masks import ACE, BITS, EVERY_SUIT, LANE, SUIT_BITS
+from rangerlab._compiled.vectors import convert, fill, load, set_lanes, smaller, store, total, where
+from rangerlab.deck.masks import ACE, BITS, LANE, SUIT_BITS
 from rangerlab.game.moves import Hands, seats_at, unseen_cards
 from rangerlab.game.rules import Spec
 from rangerlab.hands.evaluators import (
+    WIDTH,
     category_of,
     floor_of,
     lanes_of,
@@ -27,7 +28,7 @@ from rangerlab.hands.evaluators import (
     ranks_by_count,
     size_of,
     strength,
-    strength3,
+    strengths3,
     strengths5,
 )
 from rangerlab.hands.outs import held_ranks, paired_ranks, ranks_away
@@ -128,47 +129,45 @@ ROWS = rows_for(FEATURES)
 FIRST_ROWS, LARGEST_VALUES = _lay_out()
 
 
-# `Sheet.rows` holds the state's features, and then those of each rank, each suit and each card.
+# `Sheet.rows` has a column for each card, and then for each rank, each suit and the state.
+RANKS_AT = BITS
+SUITS_AT = RANKS_AT + SUIT_BITS
+STATE_AT = SUITS_AT + 4
+COLUMNS = STATE_AT + 1
 _PER_HAND = len(HandValues._fields)
-_CONTEST_AT = 2 * _PER_HAND
-PER_STATE = _CONTEST_AT + len(ContestValues._fields)
+PER_STATE = 2 * _PER_HAND + len(ContestValues._fields)
 PER_RANK = len(RankValues._fields)
 PER_SUIT = len(SuitValues._fields)
 PER_CARD = len(CardValues._fields)
-RANKS_AT = PER_STATE
-SUITS_AT = RANKS_AT + 13 * PER_RANK
-CARDS_AT = SUITS_AT + 4 * PER_SUIT
 
 _CARD_BITS = (np.uint64(1) << np.arange(BITS, dtype=np.uint64)).astype(np.int64)
+_RANKS = np.arange(SUIT_BITS, dtype=np.uint16)
 _RANK_BITS = _CARD_BITS[:SUIT_BITS].astype(np.uint16)
-_HALF = BITS // 2  # five-card hands ranked side by side
+_CARD_LANES = np.array(as_python(lanes_of)(_CARD_BITS), np.uint16)  # [suit, bit]
 _EXACT_CARDS = 12  # a longer hand is counted in threes
 _NO_RUN = 5  # more ranks than any straight can need
 _MOST_EASE = 11
-_BUCKET_STARTS = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 30]
+_BUCKET_STARTS = (1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 24, 30)  # of a number of outs
 _BUCKET_COUNT = len(_BUCKET_STARTS) + 1
-_BUCKETS = np.searchsorted(_BUCKET_STARTS, range(BITS + 1), "right")  # by a number of outs
-_NEAR = np.zeros((5, 13), np.int64)  # [gap, rank]: the other ranks within that gap
+_NEAR = np.zeros((5, SUIT_BITS), np.uint16)  # [gap, rank]: the other ranks within that gap
 for _gap in range(1, 5):
-    _NEAR[_gap] = _NEAR[_gap - 1] | as_python(ranks_away)(_CARD_BITS[:13], _gap)
+    _NEAR[_gap] = _NEAR[_gap - 1] | as_python(ranks_away)(_RANK_BITS, _gap)
 
 
 class Sheet(NamedTuple):
     """Scratch space for one state. A card's column is its bit."""
 
-    rows: NDArray[np.int32]  # the result: rows of the weights
-    after: NDArray[np.uint32]  # (2, BITS): a side's strength with each card added
-    above: NDArray[np.uint32]  # (2, BITS): how many of the other side's cards would top that
-    runs: NDArray[np.uint16]  # (2, SUIT_BITS): a side's straight prospects with each rank added
+    rows: NDArray[np.uint16]  # the result: a row of the weights, by feature and by column
+    after: NDArray[np.int32]  # (2, BITS): a side's strength with each card added
+    above: NDArray[np.int32]  # (2, BITS): how many of the other side's cards would top that
 
 
 def new_sheet() -> Sheet:
     """An empty sheet."""
     return Sheet(
-        rows=np.zeros(CARDS_AT + BITS * PER_CARD, np.int32),
-        after=np.zeros((2, BITS), np.uint32),
-        above=np.zeros((2, BITS), np.uint32),
-        runs=np.zeros((2, SUIT_BITS), np.uint16),
+        rows=np.zeros((len(FEATURES), COLUMNS), np.uint16),
+        after=np.zeros((2, BITS), np.int32),
+        above=np.zeros((2, BITS), np.int32),
     )
 
 
@@ -190,17 +189,19 @@ def describe(hands: Hands, turn: int, spec: Spec, sheet: Sheet) -> int:
     _look_ahead(sheet, RIVAL, rival, unseen, spec)
     if_taken = load(sheet.after, BITS * MOVER, BITS)
     if_skipped = load(sheet.after, BITS * RIVAL, BITS)
-    # A tie counts against the mover.
-    store(sheet.above, BITS * MOVER, count_above(sheet.after, RIVAL, unseen, if_taken - 1))
-    store(sheet.above, BITS * RIVAL, count_above(sheet.after, MOVER, unseen, if_skipped))
+    # A tie counts against the mover. A card that cannot top a hand now cannot once it has grown.
+    threats = set_lanes(if_skipped > mine - 1)
+    outs = set_lanes(if_taken > theirs)
+    store(sheet.above, BITS * MOVER, count_above(sheet.after[RIVAL], threats, if_taken - 1))
+    store(sheet.above, BITS * RIVAL, count_above(sheet.after[MOVER], outs, if_skipped))
 
     _describe_hand(sheet, MOVER, mover, mine, spec.ranking)
     _describe_hand(sheet, RIVAL, rival, theirs, spec.ranking)
     _describe_contest(sheet, rival, mine, theirs, others, spec.ranking)
-    _describe_ranks(sheet, mover, rival, unseen)
+    _describe_ranks(sheet, mover, rival, unseen, spec)
     _describe_suits(sheet, mover, rival, unseen)
-    _describe_cards(sheet, mover, rival, unseen, mine, max(theirs, others), spec)
-    return int(unseen)
+    _describe_cards(sheet, mover, rival, mine, max(theirs, others), spec)
+    return unseen
 
 
 # A feature with two parts is the first part times the number of values of the second, plus that.
@@ -232,7 +233,7 @@ def _describe_hand(sheet: Sheet, side: int, hand: int, ranked: int, ranking: int
         outs_4=_outs_to(sheet, side, first_goal + 3, ranking),
         outs_5=_outs_to(sheet, side, first_goal + 4, ranking),
     )
-    _write(sheet, side * _PER_HAND, side, values)
+    _write(sheet, STATE_AT, side, values, side * _PER_HAND)
 
 
 @kernel(inline=True)
@@ -244,33 +245,44 @@ def _describe_contest(
     leading = leading_rank(mine, ranking)
     other_seats = 10 * (mine > others) + category_of(others, ranking) - 1
     values = ContestValues(
-        mover_outs=_BUCKET_COUNT * (mine > bar) + _BUCKETS[_cards_over(sheet, MOVER, bar)],
-        rival_outs=_BUCKET_COUNT * (mine > theirs) + _BUCKETS[_cards_over(sheet, RIVAL, mine - 1)],
+        mover_outs=_BUCKET_COUNT * (mine > bar) + _bucket(_cards_over(sheet, MOVER, bar)),
+        rival_outs=_BUCKET_COUNT * (mine > theirs) + _bucket(_cards_over(sheet, RIVAL, mine - 1)),
         ranks_above=popcount(held_ranks(rival) >> leading),
         pairs_above=popcount(paired_ranks(rival) >> leading),
         other_seats=other_seats if others else 0,
     )
-    _write(sheet, _CONTEST_AT, CONTEST, values)
+    _write(sheet, STATE_AT, CONTEST, values, 2 * _PER_HAND)
 
 
 @kernel(inline=True)
-def _describe_ranks(sheet: Sheet, mover: int, rival: int, unseen: int) -> None:
-    for rank in range(13):
-        mover_copies = popcount((mover >> rank) & EVERY_SUIT)
-        rival_copies = popcount((rival >> rank) & EVERY_SUIT)
-        higher_pairs = popcount(paired_ranks(rival) >> (rank + 1))
-        higher_ranks = popcount(held_ranks(rival) >> (rank + 1))
-        values = RankValues(
-            mover_copies=13 * min(mover_copies, 2) + rank,
-            rival_copies=13 * min(rival_copies, 2) + rank,
-            both_copies=4 * min(mover_copies, 3) + min(rival_copies, 3),
-            unseen=popcount((unseen >> rank) & EVERY_SUIT),
-            mover_run=np.int64(sheet.runs[MOVER, rank]),
-            rival_run=np.int64(sheet.runs[RIVAL, rank]),
-            rival_above=6 * min(higher_pairs, 3) + min(higher_ranks, 5),
-            mover_above=popcount(held_ranks(mover) >> (rank + 1)),
-        )
-        _write(sheet, RANKS_AT + rank * PER_RANK, RANK, values)
+def _describe_ranks(sheet: Sheet, mover: int, rival: int, unseen: int, spec: Spec) -> None:
+    """All at once, in vectors by rank."""
+    rank = load(_RANKS, 0, SUIT_BITS)
+    higher = LANE - 2 * load(_RANK_BITS, 0, SUIT_BITS) + 1
+    mover_copies = _copies(mover)
+    rival_copies = _copies(rival)
+    higher_pairs = popcount(higher & paired_ranks(rival))
+    higher_ranks = popcount(higher & held_ranks(rival))
+    values = RankValues(
+        mover_copies=13 * smaller(mover_copies, 2) + rank,
+        rival_copies=13 * smaller(rival_copies, 2) + rank,
+        both_copies=4 * smaller(mover_copies, 3) + smaller(rival_copies, 3),
+        unseen=_copies(unseen),
+        mover_run=_run_prospects(mover, unseen, spec),
+        rival_run=_run_prospects(rival, unseen, spec),
+        rival_above=6 * smaller(higher_pairs, 3) + smaller(higher_ranks, 5),
+        mover_above=popcount(higher & held_ranks(mover)),
+    )
+    _write_across(sheet, RANKS_AT, RANK, values)
+
+
+@kernel(inline=True)
+def _copies(cards: int) -> Any:
+    ranks = load(_RANK_BITS, 0, SUIT_BITS)
+    copies = ranks ^ ranks
+    for lane in lanes_of(cards):
+        copies += where(ranks & lane, 1, 0)
+    return copies
 
 
 @kernel(inline=True)
@@ -284,56 +296,69 @@ def _describe_suits(sheet: Sheet, mover: int, rival: int, unseen: int) -> None:
             mover_top=bit_length(mover_lane),
             rival_top=bit_length(rival_lane),
         )
-        _write(sheet, SUITS_AT + suit * PER_SUIT, SUIT, values)
+        _write(sheet, SUITS_AT + suit, SUIT, values, 0)
 
 
 @kernel(inline=True)
-def _describe_cards(
-    sheet: Sheet, mover: int, rival: int, unseen: int, mine: int, bar: int, spec: Spec
-) -> None:
-    """`mine` is the mover's strength, and `bar` the best of any other hand."""
-    size = spec.hand_size
-    while unseen:
-        bit = trailing_zeros(unseen)
-        taken = np.int64(sheet.after[MOVER, bit])
-        skipped = np.int64(sheet.after[RIVAL, bit])
+def _describe_cards(sheet: Sheet, mover: int, rival: int, mine: int, bar: int, spec: Spec) -> None:
+    """A suit at a time. `mine` is the mover's strength, and `bar` the best of any other hand."""
+    for first in range(0, BITS, SUIT_BITS):
+        taken = load(sheet.after, BITS * MOVER + first, SUIT_BITS)
+        skipped = load(sheet.after, BITS * RIVAL + first, SUIT_BITS)
+        threats = convert(load(sheet.above, BITS * MOVER + first, SUIT_BITS), np.uint16)
+        outs = convert(load(sheet.above, BITS * RIVAL + first, SUIT_BITS), np.uint16)
         values = CardValues(
-            level_if_taken=_level(taken, spec.ranking),
-            level_if_skipped=_level(skipped, spec.ranking),
-            threats_if_taken=_BUCKET_COUNT * (taken > bar) + _BUCKETS[sheet.above[MOVER, bit]],
-            outs_if_skipped=_BUCKET_COUNT * (skipped >= mine) + _BUCKETS[sheet.above[RIVAL, bit]],
-            suited_near=8 * _suited_near(mover, bit, size) + _suited_near(rival, bit, size),
+            level_if_taken=convert(_level(taken, spec.ranking), np.uint16),
+            level_if_skipped=convert(_level(skipped, spec.ranking), np.uint16),
+            threats_if_taken=_bucket(threats) + convert((taken > bar) & _BUCKET_COUNT, np.uint16),
+            outs_if_skipped=_bucket(outs)
+            + convert((skipped > mine - 1) & _BUCKET_COUNT, np.uint16),
+            suited_near=8 * _suited_near(mover >> first, spec) + _suited_near(rival >> first, spec),
         )
-        _write(sheet, CARDS_AT + bit * PER_CARD, CARD, values)
-        unseen &= unseen - 1
+        _write_across(sheet, first, CARD, values)
 
 
 @kernel(inline=True)
-def _write(sheet: Sheet, at: int, group: int, values: tuple[int, ...]) -> None:
-    """Put the rows that a group's values select into `sheet.rows`, from position `at`."""
+def _write_across(sheet: Sheet, column: int, group: int, values: tuple[Any, ...]) -> None:
+    """`_write` for vectors, which fill the columns from `column` on."""
+    for place, value in enumerate(values):
+        rows = FIRST_ROWS[group, place] + smaller(value, LARGEST_VALUES[group, place])
+        store(sheet.rows, place * COLUMNS + column, rows)
+
+
+@kernel(inline=True)
+def _write(sheet: Sheet, column: int, group: int, values: tuple[int, ...], first: int) -> None:
+    """Put the rows that a group's values select down a column of `sheet.rows`, from `first`."""
     for place, value in enumerate(values):
         row = FIRST_ROWS[group, place] + min(value, LARGEST_VALUES[group, place])
-        sheet.rows[np.uint64(at + place)] = row
+        sheet.rows.flat[(first + place) * COLUMNS + column] = row
 
 
 @kernel(inline=True)
-def _level(ranked: int, ranking: int) -> int:
+def _level(ranked: Any, ranking: int) -> Any:
     """A strength cut down to its category, from 0, and its leading rank, from 0 for none to 13."""
-    return int(14 * (category_of(ranked, ranking) - 1) + leading_rank(ranked, ranking))
+    return 14 * (category_of(ranked, ranking) - 1) + leading_rank(ranked, ranking)
+
+
+@kernel(inline=True)
+def _bucket(outs: Any) -> Any:
+    bucket = outs ^ outs
+    for start in _BUCKET_STARTS:
+        bucket += (outs > start - 1) & 1
+    return bucket
 
 
 @kernel(inline=True)
 def _cards_over(sheet: Sheet, side: int, bar: int) -> int:
     """How many unseen cards would leave a side's strength over `bar`."""
-    is_over = load(sheet.after, BITS * side, BITS) > bar
-    return int(np.int64(total(is_over & 1)))
+    return -total(load(sheet.after, BITS * side, BITS) > bar)  # true is -1
 
 
 @kernel
 def _outs_to(sheet: Sheet, side: int, category: int, ranking: int) -> int:
     """The cards that give a side at least a category: exact up to 5, and then in twos."""
     count = _cards_over(sheet, side, floor_of(category, ranking) - 1)
-    return int(min(count, (count + 5) // 2))
+    return min(count, (count + 5) // 2)
 
 
 @kernel(inline=True)
@@ -349,47 +374,46 @@ def suit_of(bit: int) -> int:
 
 
 @kernel(inline=True)
-def _suited_near(hand: int, bit: int, size: int) -> int:
-    """Straight flush prospects, 0 to 7: held cards of the suit in reach, and if one touches."""
-    rank = rank_of(bit)
-    lane = hand >> (SUIT_BITS * suit_of(bit))
-    in_reach = popcount(lane & _NEAR[size - 1, rank])
-    touches = (lane & _NEAR[1, rank]) != 0
-    return int(2 * min(in_reach, 3) + touches)
+def _suited_near(lane: int, spec: Spec) -> Any:
+    """Straight flush prospects by rank, 0 to 7: a suit's cards in reach, and if one touches."""
+    in_reach = popcount(load(_NEAR, SUIT_BITS * (spec.hand_size - 1), SUIT_BITS) & lane)
+    touches = load(_NEAR, SUIT_BITS, SUIT_BITS) & lane
+    return 2 * smaller(in_reach, 3) + where(touches, 1, 0)
 
 
 @kernel
-def count_above(values: NDArray[np.uint32], row: int, cards: int, bars: Any) -> Any:
-    """For each of a vector of `bars`, how many `cards` top it in a row of `values` (rows, BITS)."""
+def count_above(values: NDArray[np.int32], cards: int, bars: Any) -> Any:
+    """For each of a vector of `bars`, how many `cards` top it in `values` (BITS,)."""
     counts = bars ^ bars
     while cards:
-        counts -= values.flat[BITS * row + trailing_zeros(cards)] > bars  # true is -1
+        counts -= values[trailing_zeros(cards)] > bars  # true is -1
         cards &= cards - 1
     return counts
 
 
 @kernel
 def _look_ahead(sheet: Sheet, side: int, hand: int, unseen: int, spec: Spec) -> None:
-    """Fill one side's `after` and `runs`."""
-    if spec.hand_size == 5:
-        for half in (0, _HALF):
-            each = load(_CARD_BITS, half, _HALF) & unseen
-            store(
-                sheet.after,
-                BITS * side + half,
-                where(each, strengths5(each | hand, spec.ranking), 0),
-            )
-    else:
-        store(sheet.after, BITS * side, fill(np.uint32(0), BITS))
-        cards = unseen
-        while cards:
-            card = cards & -cards
-            sheet.after[side, trailing_zeros(cards)] = strength3(hand | card, spec.ranking)
-            cards &= cards - 1
-    store(sheet.runs, SUIT_BITS * side, _run_prospects(hand, unseen, spec))
+    """Fill one side's `after`."""
+    held = lanes_of(hand)
+    left = lanes_of(unseen)
+    for first in range(0, BITS, WIDTH):
+        clubs = load(_CARD_LANES, first, WIDTH) & left[0]
+        diamonds = load(_CARD_LANES, BITS + first, WIDTH) & left[1]
+        hearts = load(_CARD_LANES, 2 * BITS + first, WIDTH) & left[2]
+        spades = load(_CARD_LANES, 3 * BITS + first, WIDTH) & left[3]
+        lanes = clubs | held[0], diamonds | held[1], hearts | held[2], spades | held[3]
+        if spec.hand_size == 5:
+            after = strengths5(lanes, spec.ranking)
+        else:
+            after = strengths3(lanes, spec.ranking)
+        store(
+            sheet.after,
+            BITS * side + first,
+            convert(where(clubs | diamonds | hearts | spades, after, 0), np.int32),
+        )
 
 
-@kernel(inline=True)
+@kernel
 def _run_prospects(hand: int, unseen: int, spec: Spec) -> Any:
     """A vector by rank: the fewest ranks that a straight through it still needs, and the ease.
 
@@ -409,10 +433,10 @@ def _run_prospects(hand: int, unseen: int, spec: Spec) -> Any:
         copies = fill(np.uint16(0), SUIT_BITS)
         for live in left:
             copies += where(missing & ~live, 0, 1)
-        need = where(copies, count_bits(missing), _NO_RUN)
+        need = where(copies, popcount(missing), _NO_RUN)
         need = where(ranks & straight, need, _NO_RUN)
         ease = where(need > fewest, ease, ease + copies)
         ease = where(fewest > need, copies, ease)
-        fewest = where(fewest > need, need, fewest)
-    ease = where(ease > _MOST_EASE, _MOST_EASE, ease)
+        fewest = smaller(fewest, need)
+    ease = smaller(ease, _MOST_EASE)
     return where(fewest ^ _NO_RUN, fewest * (_MOST_EASE + 1) + ease, 0)

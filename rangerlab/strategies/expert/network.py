@@ -12,20 +12,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rangerlab._compiled import aligned, kernel, trailing_zeros
-from rangerlab._compiled.vectors import fill, load, store, total, where
+from rangerlab._compiled import aligned, kernel, popcount, trailing_zeros
+from rangerlab._compiled.vectors import convert, fill, larger, load, set_lanes, store, total, where
 from rangerlab.deck.masks import BITS, Masks
 from rangerlab.game.moves import hands_of
 from rangerlab.game.rules import Spec, spec_of
 from rangerlab.game.state import States, turn_of
 from rangerlab.strategies.expert.features import (
-    CARDS_AT,
+    COLUMNS,
     PER_CARD,
     PER_RANK,
     PER_STATE,
     PER_SUIT,
     RANKS_AT,
     ROWS,
+    STATE_AT,
     SUITS_AT,
     Sheet,
     count_above,
@@ -36,6 +37,7 @@ from rangerlab.strategies.expert.features import (
 )
 
 Weights = NDArray[np.float32]
+Hidden = NDArray[np.float32] | NDArray[np.int16]  # whole numbers add up exactly either way
 Gains = NDArray[np.float32]  # (states, BITS) by card; SEEN where there is no unseen card
 Probes = NDArray[np.int64]  # (states, probes): the bits of the cards to be tried in each state
 
@@ -51,22 +53,21 @@ _SHARED_ROWS = _FIRST_SUIT + 4
 _LARGEST_GAIN = 7
 _KEY_SCALE = 2**22
 _TIE_BITS = 6
-_KEYS, _PLACES = range(2)  # the rows of `_pick`'s scratch space
 
 
-def gains(weights: Weights, states: States) -> Gains:
-    """The network's gain for every unseen card of every state."""
+def gains(hidden: Hidden, output: Weights, states: States) -> Gains:
+    """The gain for every unseen card of every state, from a network's two layers."""
     out = np.empty((len(states), BITS), np.float32)
-    shared = aligned((_SHARED_ROWS, WIDTH), np.float32)
+    shared = aligned((_SHARED_ROWS, WIDTH), hidden.dtype)
     spec = spec_of(states.rules)
-    _forward(weights, states.hands, turn_of(states), spec, new_sheet(), shared, out)
+    _forward(hidden, output, states.hands, turn_of(states), spec, new_sheet(), shared, out)
     return out
 
 
 def best_cards(values: Gains, cap: int) -> Masks:
     """For each state, the cards worth more than zero: at most the best `cap`, at least the best."""
     ranges = np.empty(len(values), np.uint64)
-    _pick(values, cap, np.zeros((2, BITS), np.uint32), ranges)
+    _pick(values, cap, np.zeros(BITS, np.int32), ranges)
     return ranges
 
 
@@ -82,43 +83,50 @@ def gradient(weights: Weights, states: States, bits: Probes, targets: Gains, out
 
 
 @kernel(inline=True)
-def _row(array: Weights, row: int) -> Any:
+def _row(array: Hidden, row: int) -> Any:
     """One row of an array (rows, WIDTH), as a vector."""
     return load(array, row * WIDTH, WIDTH)
 
 
 @kernel(inline=True)
-def _sum(weights: Weights, sheet: Sheet, at: int, count: int, start: Any) -> Any:
-    """The vector `start`, plus the rows that `count` features from `sheet.rows[at]` select."""
-    for i in range(at, at + count):
-        start += _row(weights, sheet.rows[np.uint64(i)])
+def _sum(hidden: Hidden, sheet: Sheet, column: int, count: int, start: Any) -> Any:
+    """The vector `start`, plus the rows that the `count` features of a column select."""
+    for place in range(count):
+        start += _row(hidden, sheet.rows.flat[place * COLUMNS + column])
     return start
 
 
 @kernel
-def _share(weights: Weights, sheet: Sheet, shared: Weights) -> None:
+def _share(hidden: Hidden, sheet: Sheet, shared: Hidden) -> None:
     """Fill `shared` (_SHARED_ROWS, WIDTH): the state's sum plus each rank's, then each suit's."""
-    zero = fill(_ZERO, WIDTH)
-    of_state = _sum(weights, sheet, 0, PER_STATE, zero)
+    zero = fill(hidden.dtype.type(0), WIDTH)
+    of_state = _sum(hidden, sheet, STATE_AT, PER_STATE, zero)
     for rank in range(13):
-        with_rank = _sum(weights, sheet, RANKS_AT + rank * PER_RANK, PER_RANK, of_state)
+        with_rank = _sum(hidden, sheet, RANKS_AT + rank, PER_RANK, of_state)
         store(shared, rank * WIDTH, with_rank)
     for suit in range(4):
-        of_suit = _sum(weights, sheet, SUITS_AT + suit * PER_SUIT, PER_SUIT, zero)
+        of_suit = _sum(hidden, sheet, SUITS_AT + suit, PER_SUIT, zero)
         store(shared, (_FIRST_SUIT + suit) * WIDTH, of_suit)
 
 
 @kernel(inline=True)
-def _hidden(weights: Weights, sheet: Sheet, shared: Weights, bit: int) -> Any:
+def _units(hidden: Hidden, sheet: Sheet, shared: Hidden, bit: int) -> Any:
     """The vector of hidden units for one card."""
     start = _row(shared, rank_of(bit)) + _row(shared, _FIRST_SUIT + suit_of(bit))
-    units = _sum(weights, sheet, CARDS_AT + bit * PER_CARD, PER_CARD, start)
-    return where(units, units, _ZERO)
+    units = _sum(hidden, sheet, bit, PER_CARD, start)
+    return convert(larger(units, 0), np.float32)
 
 
 @kernel
 def _forward(
-    weights: Weights, hands: Masks, turn: int, spec: Spec, sheet: Sheet, shared: Weights, out: Gains
+    hidden: Hidden,
+    output: Weights,
+    hands: Masks,
+    turn: int,
+    spec: Spec,
+    sheet: Sheet,
+    shared: Hidden,
+    out: Gains,
 ) -> None:
     """Fill `out` (games, BITS) from `hands` (hands, games). `sheet` and `shared` are scratch."""
     for game in range(len(out)):
@@ -126,48 +134,39 @@ def _forward(
             store(out, BITS * game, load(out, BITS * (game - 1), BITS))
             continue
         cards = describe(hands_of(hands, game), turn, spec, sheet)
-        _share(weights, sheet, shared)
+        _share(hidden, sheet, shared)
         store(out, BITS * game, fill(SEEN, BITS))
-        output = load(weights, ROWS * WIDTH, WIDTH)
         while cards:
             bit = trailing_zeros(cards)
-            units = _hidden(weights, sheet, shared, bit)
-            out[game, np.uint64(bit)] = total(units * output)
+            units = _units(hidden, sheet, shared, bit)
+            out.flat[BITS * game + bit] = total(units * load(output, 0, WIDTH))
             cards &= cards - 1
 
 
 @kernel
-def _pick(values: Gains, cap: int, scratch: NDArray[np.uint32], ranges: Masks) -> None:
-    """Fill `ranges` (games,) as `best_cards` says. `scratch` is (2, BITS)."""
+def _pick(values: Gains, cap: int, keys: NDArray[np.int32], ranges: Masks) -> None:
+    """Fill `ranges` (games,) as `best_cards` says. `keys` (BITS,) is scratch."""
     for game in range(len(ranges)):
-        wanted = 0
-        count = 0
-        for bit in range(BITS):
-            is_wanted = values[game, bit] > 0
-            wanted |= is_wanted << bit
-            count += is_wanted
+        wanted = set_lanes(where(load(values, BITS * game, BITS), fill(np.int32(1), BITS), 0))
+        count = popcount(wanted)
         if count == 0:
             best = 0
             for bit in range(BITS):  # np.argmax takes long to compile
                 best = bit if values[game, bit] > values[game, best] else best
             wanted = 1 << best
         elif count > cap:
-            wanted = _best_of(values, game, wanted, cap, scratch)
+            wanted = _best_of(values, game, wanted, cap, keys)
         ranges[game] = wanted
 
 
 @kernel(inline=True)
-def _best_of(values: Gains, game: int, wanted: int, cap: int, scratch: NDArray[np.uint32]) -> int:
+def _best_of(values: Gains, game: int, wanted: int, cap: int, keys: NDArray[np.int32]) -> int:
     """The `cap` cards of `wanted` with the highest gains in a game."""
     for bit in range(BITS):
         gain = min(max(values[game, bit], _ZERO), _LARGEST_GAIN)
-        scratch[_KEYS, bit] = (np.int32(gain * _KEY_SCALE) << _TIE_BITS) | bit
-    keys = load(scratch, BITS * _KEYS, BITS)
-    store(scratch, BITS * _PLACES, count_above(scratch, np.int64(_KEYS), wanted, keys))
-    best = 0
-    for bit in range(BITS):
-        best |= (scratch[_PLACES, bit] < cap) << bit
-    return wanted & best
+        keys[bit] = (np.int32(gain * _KEY_SCALE) << _TIE_BITS) | bit
+    places = count_above(keys, wanted, load(keys, 0, BITS))
+    return wanted & set_lanes(cap > places)
 
 
 @kernel(inline=True)
@@ -176,10 +175,10 @@ def _add(array: Weights, row: int, change: Any) -> None:
 
 
 @kernel(inline=True)
-def _spread(out: Weights, sheet: Sheet, at: int, count: int, change: Any) -> None:
+def _spread(out: Weights, sheet: Sheet, column: int, count: int, change: Any) -> None:
     """The reverse of `_sum`: add the vector `change` to each row that the features select."""
-    for i in range(at, at + count):
-        _add(out, sheet.rows[i], change)
+    for place in range(count):
+        _add(out, sheet.rows[place, column], change)
 
 
 @kernel
@@ -206,19 +205,19 @@ def _backward(
         state_slope = zero
 
         for probe, bit in enumerate(bits[game]):
-            units = _hidden(weights, sheet, shared, bit)
+            units = _units(weights, sheet, shared, bit)
             error = total(units * output) - targets[game, probe]
             slope = where(units, output * error, _ZERO)
             _add(out, ROWS, units * error)
-            _spread(out, sheet, CARDS_AT + bit * PER_CARD, PER_CARD, slope)
+            _spread(out, sheet, bit, PER_CARD, slope)
             _add(slopes, rank_of(bit), slope)
             _add(slopes, _FIRST_SUIT + suit_of(bit), slope)
             state_slope += slope
 
-        _spread(out, sheet, 0, PER_STATE, state_slope)
+        _spread(out, sheet, STATE_AT, PER_STATE, state_slope)
         for rank in range(13):
             rank_slope = _row(slopes, rank)
-            _spread(out, sheet, RANKS_AT + rank * PER_RANK, PER_RANK, rank_slope)
+            _spread(out, sheet, RANKS_AT + rank, PER_RANK, rank_slope)
         for suit in range(4):
             suit_slope = _row(slopes, _FIRST_SUIT + suit)
-            _spread(out, sheet, SUITS_AT + suit * PER_SUIT, PER_SUIT, suit_slope)
+            _spread(out, sheet, SUITS_AT + suit, PER_SUIT, suit_slope)

@@ -170,24 +170,16 @@ def doubts(values: Gains, cap: int, spread: Any) -> Gains:
     return np.asarray((nearness + _LEAST_DOUBT) * (values != SEEN))
 
 
-@kernel(allocates=True)
 def share_out(weights: Gains, probes: int, starts: Floats) -> Probes:
     """For each state, some cards drawn at evenly spaced points along its summed `weights`.
 
     `starts` (states,) places the first point, as a share of the gap between points.
     """
-    bits = np.empty((len(weights), probes), np.int64)
-    for game in range(len(bits)):
-        gap = weights[game].sum() * _SHORT_OF_ALL / probes
-        bit = -1
-        reached = 0.0
-        for probe in range(probes):
-            point = (probe + starts[game]) * gap
-            while reached <= point:
-                bit += 1
-                reached += weights[game, bit]
-            bits[game, probe] = bit
-    return bits
+    totals = weights.cumsum(axis=1)[:, -1:]  # in one order, so one rounding, on every processor
+    gaps = totals.astype(float) * _SHORT_OF_ALL / probes
+    points = (np.arange(probes) + starts[:, None]) * gaps
+    reached = weights.cumsum(axis=1, dtype=float)
+    return (reached[:, None] > points[..., None]).argmax(axis=2)
 
 
 def refine(state: State, brain: Brain, trials: int, seed: int) -> Gains:
