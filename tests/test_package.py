@@ -63,7 +63,10 @@ def test_editing_a_kernel_in_another_file_is_never_missed(tmp_path):
     # The edit is to a constant in another file, which the kernel's module imports relatively.
     hands = tmp_path / "rangerlab" / "hands"
     source = (hands / "evaluators.py").read_text(encoding="utf-8")
-    source = source.replace("(trips > 0)", "(trips > LEAST)") + "from .least import LEAST\n"
+    source = (
+        source.replace("_better(best, trips,", "_better(best, trips > LEAST,")
+        + "from .least import LEAST\n"
+    )
     (hands / "evaluators.py").write_text(source, encoding="utf-8")
     for least, category in (0, "6\n"), (9999, "2\n"):
         (hands / "least.py").write_text(f"LEAST = {least}\n")

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import rangerlab as rl
+from rangerlab.game.strategy import name_of
 from rangerlab.runs import fingerprint
 
 GREEDY = rl.Greedy()
@@ -293,7 +294,7 @@ def test_nor_does_a_change_that_no_fingerprint_sees(strategy, keep_games, monkey
         assert rl.pool([loaded[1], runs[2]]).games == 40
 
 
-@pytest.mark.parametrize("strategy", [GREEDY, rl.MCTS(5), rl.Expert(), opener("T-A")], ids=repr)
+@pytest.mark.parametrize("strategy", [GREEDY, rl.MCTS(5), rl.Expert(), opener("T-A")], ids=name_of)
 def test_saved_runs_pool_unless_rangerlab_was_edited(strategy, tmp_path, monkeypatch):
     for seed in range(3):
         if seed == 2:
