@@ -11,7 +11,7 @@ endif
 INSTALL = $(RUN) -m pip install --quiet --disable-pip-version-check $(PINS)
 KERNEL_TESTS = $(addprefix tests/test_,$(addsuffix .py,numba hands engine table same_everywhere index))
 
-.PHONY: report test test-package test-notebooks test-generic test-lowest lab refresh bench weights gaps tables
+.PHONY: report test lint test-package test-notebooks test-generic test-lowest lab refresh bench weights gaps tables
 
 # Run the notebooks afresh; write report/index.html and report/figures/, and nothing that git tracks.
 # Options go in ARGS="04 --scale 10", ARGS="--seed 7" or ARGS=--stored.
@@ -19,14 +19,16 @@ report: $(VENV)/has-core
 	$(RUN) -m rangerlab report --out report $(ARGS)
 
 test: $(VENV)/has-test
+	$(MAKE) --jobs=3 lint test-package test-notebooks
+
+lint: $(VENV)/has-test
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
-	$(MAKE) --jobs=2 test-package test-notebooks
 
-# The two halves of `test`. Each mostly uses one core, so it runs them side by side.
+# A file's tests stay in one worker, as they share reports, Experts and a browser.
 test-package: $(VENV)/has-test
-	$(RUN) -m pytest
+	$(RUN) -m pytest --numprocesses=auto --maxprocesses=6 --dist=loadfile
 
 test-notebooks: $(VENV)/has-test
 	$(RUN) -m pytest --quiet --nbval notebooks/

@@ -4,10 +4,8 @@ import itertools
 import pickle
 from functools import partial
 from math import comb
-from types import SimpleNamespace
 
 import numpy as np
-import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -208,7 +206,7 @@ def test_bad_options_are_refused(call, words):
 @each_index
 def test_an_answer_too_large_for_memory_is_refused(make, monkeypatch):
     index = make(random_hands(20_000, 2, without="♠, ♥"))
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=6 * 10**7))
+    monkeypatch.setattr("rangerlab._util.checks._memory", lambda: 6 * 10**7)
     for query in 0, rl.cards("♠, ♥"):  # expected to be large, and large against expectation
         with pytest.raises(ValueError, match="fewer queries"):
             index.disjoint_pairs([query] * 150)

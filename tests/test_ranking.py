@@ -55,6 +55,7 @@ def top_of_run(ranks, size):
     return None
 
 
+@functools.cache
 def ranked(hand, size, order):
     """The category's place and the tie-break of at most `size` cards."""
     copies = Counter(RANKS.index(rank) for rank, _ in hand)
@@ -74,7 +75,8 @@ def ranked(hand, size, order):
 
 @functools.cache
 def best(hand, size, order):
-    return max(ranked(some, size, order) for some in combinations(hand, min(size, len(hand))))
+    subsets = combinations(sorted(hand), min(size, len(hand)))
+    return max(ranked(some, size, order) for some in subsets)
 
 
 def category(hand, size, order):

@@ -3,13 +3,16 @@
 import base64
 import re
 from contextlib import contextmanager
+from unittest import mock
 from urllib.parse import unquote
 
 import nbformat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from bs4 import BeautifulSoup
+from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output, new_raw_cell
+from traitlets import Integer
 
 from rangerlab.report.build import build
 from rangerlab.report.pages import MANUAL
@@ -272,15 +275,23 @@ ORDINARY = [
     new_code_cell("""display({'image/svg+xml': '<svg width="7" height="7"/>'}, raw=True)"""),
     new_code_cell("len?"),
     new_code_cell("""HTML('<a href="http://[host]/a">far</a> <img src="//[host]/a.png">')"""),
-    new_code_cell("many = ui.Output()\nwith many:\n    for n in range(900): display(n)\nmany"),
+    # So many that the reply comes while nbclient is answering the widget, and can be missed.
+    new_code_cell("many = ui.Output()\nwith many:\n    for n in range(200): display(n)\nmany"),
 ]
+
+
+class Impatient(NotebookClient):
+    """Unless told to wait, it drops outputs that come late, however quick the machine is."""
+
+    iopub_timeout = Integer(0)
 
 
 @pytest.fixture(scope="module")
 def mine(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mine")
     nbformat.write(new_notebook(cells=ORDINARY), folder / "mine.ipynb")
-    build([str(folder / "mine.ipynb")], out=folder / "out")
+    with mock.patch("rangerlab.report.running.NotebookClient", Impatient):
+        build([str(folder / "mine.ipynb")], out=folder / "out")
     return folder / "out" / "mine.html"
 
 
@@ -302,7 +313,7 @@ def test_outputs_come_in_order_with_widgets_as_stills(tab):
 def test_help_bad_addresses_and_much_output_are_as_in_jupyterlab(tab):
     outputs = [text.strip() for text in tab.locator(".output").all_inner_texts()]
     assert any("Return the number of items" in text for text in outputs)
-    assert set(map(str, range(900))) <= set(outputs)
+    assert set(map(str, range(200))) <= set(outputs)
     assert tab.get_by_text("far", exact=True).get_attribute("href") == "http://[host]/a"
 
 

@@ -1,6 +1,7 @@
 """Argument checks whose errors name the value and the cause."""
 
 import contextlib
+import functools
 import math
 import numbers
 import os
@@ -77,6 +78,7 @@ def fits_in_memory(what: str, size: float, advice: str) -> None:
         )
 
 
+@functools.cache
 def _memory() -> int:
     """This machine's bytes of memory, or its container's if that has fewer."""
     total: int = psutil.virtual_memory().total

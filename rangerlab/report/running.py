@@ -188,6 +188,9 @@ async def _execute(client: NotebookClient, environment: dict[str, str], stop: Ev
     task = asyncio.create_task(client.async_execute(reset_kc=False, env=environment, **silent))
     while not (task.done() or stop.is_set()):
         await asyncio.wait([task], timeout=_GLANCE)
+        # When nbclient answers a widget, it can miss that the cell has ended. This wakes it.
+        if socket := client.kc and client.kc.shell_channel.socket:
+            _ = socket.events
     client.shutdown_kernel = "immediate"
     task.cancel()
     await task
