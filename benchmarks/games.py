@@ -38,7 +38,7 @@ def rows() -> Iterator[Row]:
         expert = _pace(rl.Expert(), rules, 10**5)
         yield Amount(f"Expert, {name}, one thread", "million a second", expert / 1e6)
     if AGAINST:
-        for strategy, games in {"Greedy": 10**6, "Expert": 20_000, "MCTS": 50}.items():
+        for strategy, games in {"Greedy": 10**6, "Expert": 10**5, "MCTS": 50}.items():
             for name, rules in _GAMES.items():
                 case = pace, strategy, repr(rules), str(games // rules.players**2)
                 ratio = measured(*case) / measured(*case, checkout=AGAINST)

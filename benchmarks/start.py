@@ -33,8 +33,10 @@ def rows() -> Iterator[Row]:
             work = f"The first ever {name}" if name == "simulate" else f"Then the first ever {name}"
             yield Amount(work, "seconds", _took(code, folder))
         yield Amount("All three in one process, once compiled", "seconds", _took(_ALL, folder, 3))
-        work = "All three in one process, from an empty cache"
-        ours = _took(_ALL, f"{folder}/ours")
-        yield Amount(work, "seconds", ours)
-        if AGAINST:
-            yield work, "the other checkout", ours / _took(_ALL, f"{folder}/theirs", 1, AGAINST)
+        for name, code in {"simulate": _FIRST_ANSWERS["simulate"], "All three": _ALL}.items():
+            work = f"{name} in one process, from an empty cache"
+            ours = _took(code, f"{folder}/our {name}")
+            yield Amount(work, "seconds", ours)
+            if AGAINST:
+                theirs = _took(code, f"{folder}/their {name}", 1, AGAINST)
+                yield work, "the other checkout", ours / theirs

@@ -63,6 +63,20 @@ def test_the_gradient_matches_finite_differences():
     assert (slope * nudge).sum() == pytest.approx((loss(1e-3) - loss(-1e-3)) / 2e-3, rel=0.02)
 
 
+@pytest.mark.parametrize("rules", [rl.THREE_CARD, rl.FIVE_CARD, rl.TWO_PLAYER], ids=repr)
+def test_short_integers_and_repeats_change_no_gain_or_range(rules):
+    brain = brain_of(rl.Expert(), rules)
+    games = rl.Games(rules, 500)
+    while not games.done:
+        states = games.states
+        weights = brain.weights[states.turn[0]]
+        in_floats = network.gains(weights[:-1], weights[-1], states)
+        assert np.array_equal(brain.gains(states), in_floats)
+        ranges = brain.choose(states)
+        assert np.array_equal(ranges, network.best_cards(in_floats, rules.max_range))
+        games.step(ranges)
+
+
 @given(st.lists(st.integers(-99, 99), min_size=64, max_size=64, unique=True), st.integers(1, 52))
 def test_a_range_is_the_best_cards_above_zero(numbers, cap):
     order = np.argsort(numbers)[::-1].tolist()

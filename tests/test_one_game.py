@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import plain
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import rangerlab as rl
@@ -31,6 +31,7 @@ from rangerlab.strategies.expert.trials import take_or_skip
 
 
 @given(plain.any_rules(st.integers(1, 4)), st.integers(0, 2**64 - 1))
+@example(rl.TWO_PLAYER.replace(draws=52, play_on=True), 0)  # some games end with cards to spare
 def test_dealing_in_vectors_is_dealing_one_game_at_a_time(rules, seed):
     batch = Batch.at(opening(rules), decks(seed, 0, 300))  # more than are dealt at once
     winners = np.zeros(300, int)

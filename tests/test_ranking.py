@@ -8,6 +8,7 @@ import random
 from collections import Counter
 from itertools import combinations, pairwise, permutations
 
+import numpy as np
 import plain
 import pytest
 from pokerkit import RhodeIslandHoldemHand
@@ -16,6 +17,9 @@ import rangerlab as rl
 from rangerlab.cli import main
 from rangerlab.exact import last_round_value
 from rangerlab.hands import CATEGORIES, scores
+from rangerlab.hands.evaluators import strength
+from rangerlab.hands.scoring import checked_ranking
+from rangerlab.index import random_hands
 
 CASINO = rl.THREE_CARD.replace(hand_order=plain.CASINO)
 FIVE_CARD_ORDERS = [
@@ -109,6 +113,22 @@ def test_the_evaluators_follow_an_order(order):
             assert best(weaker, size, order) == best(stronger, size, order), (weaker, stronger)
         else:
             assert best(weaker, size, order) < best(stronger, size, order), (weaker, stronger)
+
+
+@pytest.mark.parametrize(
+    ("size", "order", "wheel"),
+    [
+        *((3, order, wheel) for order in plain.THREE_CARD_ORDERS for wheel in plain.WHEELS),
+        *((5, order, "second") for order in [CATEGORIES[5], *FIVE_CARD_ORDERS]),
+    ],
+)
+def test_one_hand_ranks_as_it_does_among_many(size, order, wheel):
+    every_three = [sum(hand) for hand in combinations(map(int, rl.THREE_CARD.deck), 3)]
+    some_of_each_size = [random_hands(200, count, seed=count) for count in range(1, 21)]
+    hands = np.concatenate([np.array([0, *every_three], np.uint64), *some_of_each_size])
+    ranking = checked_ranking(size, wheel, order)
+    one_by_one = [strength(hand, ranking.number) for hand in hands.tolist()]
+    assert one_by_one == ranking.strengths(hands).tolist()
 
 
 def test_the_casino_order_is_pokerkits_on_every_hand():

@@ -127,7 +127,7 @@ def _try_cards(deals: Masks, count: int, tries: int, may_run_out: bool) -> None:
         unseen = load(deals, UNSEEN * AT_ONCE + start, _SIDE_BY_SIDE)
         streams = load(deals, STREAM * AT_ONCE + start, _SIDE_BY_SIDE)
         left = load(deals, LEFT * AT_ONCE + start, _SIDE_BY_SIDE)
-        is_dealing = left > 0
+        is_dealing = has_cards_to_come = left > 0
         ahead = streams
         if may_run_out:
             for _ in range(tries):
@@ -143,7 +143,7 @@ def _try_cards(deals: Masks, count: int, tries: int, may_run_out: bool) -> None:
                 ahead += STEP
                 streams += is_dealing & STEP
                 named |= _card(ahead) & is_dealing
-                is_dealing = where(named & wanted, 0, left | -1)
+                is_dealing = where(named & wanted, 0, has_cards_to_come)
             unseen ^= unseen & named
         store(deals, UNSEEN * AT_ONCE + start, unseen)
         store(deals, STREAM * AT_ONCE + start, streams)

@@ -6,9 +6,10 @@ A hand's *category* is its kind, and its *base score* is that kind's place in th
 A *ranking* is one integer. Its lowest four bits say which evaluator and which place of A-2-3 apply.
 Above them, each category has four bits: its usual base score XOR its score here.
 
-No evaluator loops or lists a subset. A mask splits into four *lanes*, the 13 ranks held in each
-suit, and pairs, runs and flushes are ANDs and shifts of the lanes. Each category that the cards
-make is a contender, and the one that `ranking` scores highest is the hand.
+No evaluator lists a subset. A mask splits into four *lanes*, the 13 ranks held in each suit, and
+pairs, runs and flushes are ANDs and shifts of the lanes. Each category that the cards make is a
+contender, and the one that `ranking` scores highest is the hand. `strengths3` and `strengths5` rank
+a vector of hands. For one hand of three, `strength3` looks its lanes up, which is quicker.
 
 The tie-break of three cards is the ranks as bits for a high card or a flush, the pair and then the
 kicker (4 bits each) for a pair, the rank for three of a kind, and as in WHEELS for a straight.
@@ -279,13 +280,6 @@ def strength5(hand: int, ranking: int) -> np.int64:
 @kernel(inline=True)
 def strengths5(lanes: Any, ranking: int) -> Any:
     """The five-card strengths (uint32) of many hands, from their four lanes as vectors."""
-    if ranking == FIVE_CARDS:  # a quicker copy, in which the scores are constants
-        return _strengths5(lanes, FIVE_CARDS)
-    return _strengths5(lanes, ranking)
-
-
-@kernel(inline=True)
-def _strengths5(lanes: Any, ranking: int) -> Any:
     clubs, diamonds, hearts, spades = lanes
     held, pairs, trips, quads = ranks_by_count(*lanes)
     two_pair = _without_lowest(pairs)

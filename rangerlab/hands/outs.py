@@ -1,6 +1,7 @@
 """Outs: the cards that would complete something for a hand. Results may include seen cards.
 
 A set of *ranks* is 13 bits, with the two lowest. Every other set here is a mask of cards.
+Up to `beating`, a hand may also be a vector of hands.
 """
 
 from rangerlab._compiled import Kernel, kernel, popcount

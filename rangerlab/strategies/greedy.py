@@ -13,7 +13,7 @@ from rangerlab.game.moves import hands_of, unseen_cards
 from rangerlab.game.rules import Spec, spec_of
 from rangerlab.game.state import State, States, check_playable
 from rangerlab.game.strategy import Strategy
-from rangerlab.hands.evaluators import THREE, base_score, category_of, in_usual_order, strength3
+from rangerlab.hands.evaluators import THREE, base_score, category_of, strength3
 from rangerlab.hands.outs import (
     beating,
     cards_away,
@@ -82,8 +82,8 @@ def _choose(movers: Masks, hands: Masks, spec: Spec, ranges: Masks) -> None:
 @kernel
 def greedy_range(hand: int, unseen: int, spec: Spec) -> int:
     """Greedy's range for a hand."""
-    wanted: int = _usual_range(hand, popcount(hand), unseen, spec)
-    return wanted if wanted else int(_unusual_range(hand, unseen, spec))
+    wanted = _usual_range(hand, popcount(hand), unseen, spec)
+    return wanted if wanted else _unusual_range(hand, unseen, spec)
 
 
 @kernel(inline=True)
@@ -95,8 +95,8 @@ def add_tier(wanted: int, tier: int, cap: int) -> int:
 
 
 @kernel(inline=True)
-def _cut_tier(wanted: int, tier: int, cap: int) -> int:
-    """`add_tier` with no branch."""
+def _cut_tier(wanted: Any, tier: Any, cap: int) -> Any:
+    """`add_tier` with no branch, so that the masks may be vectors."""
     tier ^= tier & wanted
     room = cap - popcount(wanted)
     edge = (tier ^ tier) | _ABOVE_ACES  # the lowest of the ranks that fit whole, found by halving
@@ -144,15 +144,12 @@ def _flush_follows_pair(ranking: int) -> bool:
 
 @kernel
 def _unusual_range(hand: int, unseen: int, spec: Spec) -> int:
-    usual = in_usual_order(spec.ranking)
     wanted = 0
     if not hand:
         wanted = add_tier(0, TENS_TO_ACES & unseen, spec.max_range)
     elif spec.hand_size == 3 and popcount(hand) == 1:
         for tier in (same_ranks(hand), cards_away(hand, 1), cards_away(hand, 2)):
             wanted = add_tier(wanted, tier & unseen, spec.max_range)
-    elif spec.hand_size == 3 and spec.ranking == usual:  # a copy in which the scores are constants
-        wanted = _improving(hand, unseen, spec.max_range, usual)
     elif spec.hand_size == 3:
         wanted = _improving(hand, unseen, spec.max_range, spec.ranking)
     return wanted if wanted else add_tier(0, unseen, spec.max_range)

@@ -58,7 +58,7 @@ def _lead(hands: Masks, rivals: Masks, turn: int, spec: Spec, ranges: Masks) -> 
 @kernel
 def leading_range(hand: int, rival: int, unseen: int, is_last: bool, spec: Spec) -> int:
     """A quick rule of thumb, for rollouts. Where it names no card, it plays Greedy."""
-    made = _strong_outs(hand, spec.ranking)
+    made = strong_outs(hand, spec.ranking)
     pairs = same_ranks(hand)
     threats = trips_outs(rival)
     rival_ranks = same_ranks(rival)
@@ -70,7 +70,7 @@ def leading_range(hand: int, rival: int, unseen: int, is_last: bool, spec: Spec)
         tiers = (made, pairs, 0, 0, 0)
         allowed &= (made | pairs) if is_last else 0
     elif is_last:
-        tiers = (_strong_outs(rival, spec.ranking), made, pairs, rival_ranks, unseen)
+        tiers = (strong_outs(rival, spec.ranking), made, pairs, rival_ranks, unseen)
     elif spec.hand_size == 3:
         tiers = (made, threats, pairs, 0, unseen)
     else:
@@ -100,10 +100,10 @@ def tiered_ranges(
 @kernel(inline=True)
 def _early_orders(hand: int, rival: int, unseen: int, spec: Spec) -> tuple[tuple[int, ...], ...]:
     """Three orders of tiers for a turn before the last."""
-    made = _strong_outs(hand, spec.ranking)
+    made = strong_outs(hand, spec.ranking)
     pairs = same_ranks(hand)
     threats = trips_outs(rival)
-    risks = _strong_outs(rival, spec.ranking)
+    risks = strong_outs(rival, spec.ranking)
     rival_ranks = same_ranks(rival)
     suit = suits_with(hand, max(1, min(popcount(hand), spec.hand_size - 2)))
     next_door = cards_away(hand, 1)
@@ -127,7 +127,7 @@ def _last_ranges(hand: int, rival: int, unseen: int, spec: Spec, count: int, out
     """Add the cards that lead with each category or better, alone and with those that block."""
     leads = _leads(hand, rival, unseen, spec.ranking)
     threats = trips_outs(rival)
-    risks = _strong_outs(rival, spec.ranking)
+    risks = strong_outs(rival, spec.ranking)
     highest = base_score(FIVE.four_of_a_kind, spec.ranking) if spec.hand_size == 5 else len(THREE)
     wanted = 0
     for category in range(highest, 0, -1):
@@ -148,12 +148,6 @@ def add_new(wanted: int, count: int, out: Ranges) -> int:
             return count
     out[count] = wanted
     return count + (wanted != 0)
-
-
-@kernel
-def _strong_outs(hand: int, ranking: int) -> int:
-    """A copy that is not inlined, which keeps compiling short."""
-    return strong_outs(hand, ranking)
 
 
 @kernel

@@ -33,10 +33,8 @@ from rangerlab.hands.evaluators import (
 )
 from rangerlab.hands.outs import held_ranks, paired_ranks, ranks_away
 
-# What a feature is about. The first two are the *sides*. These are numpy integers, since numba
-# compiles a kernel anew for each plain constant passed to it.
-GROUPS: Any = np.arange(6)
-MOVER, RIVAL, CONTEST, RANK, SUIT, CARD = GROUPS
+# What a feature is about. The first two are the *sides*.
+GROUPS = MOVER, RIVAL, CONTEST, RANK, SUIT, CARD = range(6)
 
 
 class Feature(NamedTuple):
@@ -143,6 +141,7 @@ PER_CARD = len(CardValues._fields)
 _CARD_BITS = (np.uint64(1) << np.arange(BITS, dtype=np.uint64)).astype(np.int64)
 _RANKS = np.arange(SUIT_BITS, dtype=np.uint16)
 _RANK_BITS = _CARD_BITS[:SUIT_BITS].astype(np.uint16)
+_HIGHER_RANKS = -(2 * _RANK_BITS)
 _CARD_LANES = np.array(as_python(lanes_of)(_CARD_BITS), np.uint16)  # [suit, bit]
 _EXACT_CARDS = 12  # a longer hand is counted in threes
 _NO_RUN = 5  # more ranks than any straight can need
@@ -258,7 +257,7 @@ def _describe_contest(
 def _describe_ranks(sheet: Sheet, mover: int, rival: int, unseen: int, spec: Spec) -> None:
     """All at once, in vectors by rank."""
     rank = load(_RANKS, 0, SUIT_BITS)
-    higher = LANE - 2 * load(_RANK_BITS, 0, SUIT_BITS) + 1
+    higher = load(_HIGHER_RANKS, 0, SUIT_BITS)
     mover_copies = _copies(mover)
     rival_copies = _copies(rival)
     higher_pairs = popcount(higher & paired_ranks(rival))
@@ -307,12 +306,13 @@ def _describe_cards(sheet: Sheet, mover: int, rival: int, mine: int, bar: int, s
         skipped = load(sheet.after, BITS * RIVAL + first, SUIT_BITS)
         threats = convert(load(sheet.above, BITS * MOVER + first, SUIT_BITS), np.uint16)
         outs = convert(load(sheet.above, BITS * RIVAL + first, SUIT_BITS), np.uint16)
+        leads = convert(taken > bar, np.uint16)
+        trails = convert(skipped > mine - 1, np.uint16)
         values = CardValues(
             level_if_taken=convert(_level(taken, spec.ranking), np.uint16),
             level_if_skipped=convert(_level(skipped, spec.ranking), np.uint16),
-            threats_if_taken=_bucket(threats) + convert((taken > bar) & _BUCKET_COUNT, np.uint16),
-            outs_if_skipped=_bucket(outs)
-            + convert((skipped > mine - 1) & _BUCKET_COUNT, np.uint16),
+            threats_if_taken=(_BUCKET_COUNT & leads) + _bucket(threats),
+            outs_if_skipped=(_BUCKET_COUNT & trails) + _bucket(outs),
             suited_near=8 * _suited_near(mover >> first, spec) + _suited_near(rival >> first, spec),
         )
         _write_across(sheet, first, CARD, values)
@@ -406,11 +406,8 @@ def _look_ahead(sheet: Sheet, side: int, hand: int, unseen: int, spec: Spec) -> 
             after = strengths5(lanes, spec.ranking)
         else:
             after = strengths3(lanes, spec.ranking)
-        store(
-            sheet.after,
-            BITS * side + first,
-            convert(where(clubs | diamonds | hearts | spades, after, 0), np.int32),
-        )
+        is_unseen = clubs | diamonds | hearts | spades
+        store(sheet.after, BITS * side + first, convert(where(is_unseen, after, 0), np.int32))
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 The output estimates what the mover gains, in chance of winning, by taking a card that has just
 turned up instead of letting it go. Sums that a rank or suit shares are made once. All arithmetic is
-float32 in a fixed order, so it rounds alike on every processor.
+exact, or float32 in a fixed order, so it rounds alike on every processor.
 
 Weights have shape (ROWS + 1, WIDTH); the last row is the output layer.
 """
@@ -37,7 +37,7 @@ from rangerlab.strategies.expert.features import (
 )
 
 Weights = NDArray[np.float32]
-Hidden = NDArray[np.float32] | NDArray[np.int16]  # whole numbers add up exactly either way
+Hidden = NDArray[np.float32] | NDArray[np.int16]  # all rows but the last; integers once rounded
 Gains = NDArray[np.float32]  # (states, BITS) by card; SEEN where there is no unseen card
 Probes = NDArray[np.int64]  # (states, probes): the bits of the cards to be tried in each state
 
