@@ -46,7 +46,8 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"rangerlab {rangerlab.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
     for add_command in (_add_advise, _add_simulate, _add_train, _add_report, _add_notebooks):
-        command = add_command(commands)
+        add_command(commands)
+    for command in commands.choices.values():
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser
 
@@ -82,7 +83,7 @@ def _add_game_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=whole, default=0, help="the random seed (default: 0)")
 
 
-def _add_advise(commands: Any) -> Any:
+def _add_advise(commands: Any) -> None:
     parser = _command(
         commands,
         "advise",
@@ -106,10 +107,9 @@ def _add_advise(commands: Any) -> Any:
     )
     parser.add_argument("--expert", type=path, metavar="FILE", help="a file from rangerlab train")
     _add_game_options(parser)
-    return parser
 
 
-def _add_simulate(commands: Any) -> Any:
+def _add_simulate(commands: Any) -> None:
     parser = _command(
         commands,
         "simulate",
@@ -140,10 +140,9 @@ def _add_simulate(commands: Any) -> Any:
         help="write a row for each game, or for each one compared",
     )
     parser.add_argument("--force", action="store_true", help="replace the CSV file if it exists")
-    return parser
 
 
-def _add_train(commands: Any) -> Any:
+def _add_train(commands: Any) -> None:
     parser = _command(
         commands,
         "train",
@@ -161,10 +160,9 @@ def _add_train(commands: Any) -> Any:
         "--against", metavar="STRATEGY", help="at a table, learn to beat this strategy above all"
     )
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
-    return parser
 
 
-def _add_report(commands: Any) -> Any:
+def _add_report(commands: Any) -> None:
     parser = _command(
         commands,
         "report",
@@ -210,10 +208,9 @@ def _add_report(commands: Any) -> Any:
     parser.add_argument(
         "--store", action="store_true", help="also save the fresh outputs in the notebook files"
     )
-    return parser
 
 
-def _add_notebooks(commands: Any) -> Any:
+def _add_notebooks(commands: Any) -> None:
     parser = _command(
         commands,
         "notebooks",
@@ -222,7 +219,6 @@ def _add_notebooks(commands: Any) -> Any:
         "my-notebooks",
     )
     parser.add_argument("folder", type=path, metavar="DIR", help="made if it does not exist")
-    return parser
 
 
 def _game_name(text: str) -> str:
