@@ -18,13 +18,8 @@ from rangerlab.cli.parser import path, settings
 Result = tuple[str, dict[str, Any]]
 
 _IN_A_FILE = re.compile(r"(.+\.py)(?::(.*))?", re.IGNORECASE)
-_STRATEGIES = {
-    "greedy": "Greedy",
-    "naivegreedy": "NaiveGreedy",
-    "smartranger": "SmartRanger",
-    "mcts": "MCTS",
-    "expert": "Expert",
-}
+_BUILT_IN = ("Greedy", "NaiveGreedy", "SmartRanger", "MCTS", "Expert")
+_STRATEGIES = {name.lower(): name for name in _BUILT_IN}
 
 
 def advise(options: Namespace) -> Result:
