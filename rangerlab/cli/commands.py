@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import rangerlab as rl
-from rangerlab._util import notices
 from rangerlab.cli.parser import path, settings
 
 Result = tuple[str, dict[str, Any]]
@@ -132,7 +131,6 @@ def report(options: Namespace) -> Result:
         figures=options.figures,
         store=options.store,
         stored=options.stored,
-        say=_show_progress,
     )
     changes = [{"notebook": page.name, **change} for page in pages for change in page.changes]
     compared = sum(page.compared for page in pages)
@@ -153,11 +151,6 @@ def report(options: Namespace) -> Result:
         "version": rl.__version__,
     }
     return "\n".join(lines), values
-
-
-def _show_progress(line: str) -> None:
-    if not notices.quiet():
-        print(line, file=sys.stderr, flush=True)
 
 
 def notebooks(options: Namespace) -> Result:

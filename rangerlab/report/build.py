@@ -1,6 +1,6 @@
 """From notebooks to a report: check the request, make each page, then write them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from nbformat import NotebookNode
@@ -28,7 +28,6 @@ def build(
     figures: Path | None = None,
     store: bool = False,
     stored: bool = False,
-    say: Callable[[str], None] = print,
 ) -> tuple[Path, list[Page]]:
     """Run notebooks and write the report.
 
@@ -43,7 +42,6 @@ def build(
         figures: a folder that gets a copy of the figures.
         store: write the fresh outputs back into the notebooks.
         stored: run nothing, and show the outputs that the notebooks hold.
-        say: gets a line as each notebook starts.
 
     Returns:
         The file to open, and the report's pages.
@@ -69,7 +67,7 @@ def build(
 
     before = {path: scorecard.claims_of(cells.published(notebooks[path])) for path in paths}
     settings = {"RANGERLAB_SCALE": repr(scale), "RANGERLAB_STYLE": style}
-    saved = {} if stored else running.run(notebooks, settings, say)
+    saved = {} if stored else running.run(notebooks, settings)
     pages = []
     drawn: dict[str, bytes] = {}
     for path, notebook in notebooks.items():

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -22,6 +22,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbconvert.preprocessors import CoalesceStreamsPreprocessor
 from nbformat import NotebookNode
 
+from rangerlab._util import notices
 from rangerlab._util.files import write_files
 from rangerlab.report import CellFailed, kernel, suite
 
@@ -84,7 +85,7 @@ def tidy_if_terminated() -> Iterator[None]:
 
 
 def run(
-    notebooks: Mapping[Path, NotebookNode], settings: dict[str, str], say: Callable[[str], None]
+    notebooks: Mapping[Path, NotebookNode], settings: dict[str, str]
 ) -> dict[Path, dict[str, bytes]]:
     """Replace the notebooks' outputs with fresh ones. Return each one's figures, by file name.
 
@@ -96,9 +97,12 @@ def run(
     saved = {}
 
     def run_one(path: Path) -> None:
-        if not stop.is_set():
-            say(f"[{list(notebooks).index(path) + 1}/{len(notebooks)}] {path.name}")
-            saved[path] = _run(path, notebooks[path], settings, stop)
+        if stop.is_set():
+            return
+        if not notices.quiet():
+            number = list(notebooks).index(path) + 1
+            print(f"[{number}/{len(notebooks)}] {path.name}", file=sys.stderr, flush=True)
+        saved[path] = _run(path, notebooks[path], settings, stop)
 
     marks = {path: notebook.metadata.get("rangerlab", {}) for path, notebook in notebooks.items()}
     paired = [path for path in notebooks if marks[path].get("independent")]
