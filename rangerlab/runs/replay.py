@@ -11,7 +11,7 @@ from rangerlab.game.engine import Batch, StrategyError
 from rangerlab.game.moves import TIE
 from rangerlab.game.rules import Rules
 from rangerlab.game.shuffles import free_seed, playing, shuffle_of
-from rangerlab.game.state import UNCHOSEN, State, opening, start_of, state_from
+from rangerlab.game.state import UNCHOSEN, State, start_of, state_from
 from rangerlab.game.strategy import Strategy, StrategyLike, seat_strategies
 from rangerlab.runs.transcript import Game, Turn
 
@@ -43,11 +43,10 @@ def play(
     K♦ Q♣ J♣ (straight, 4.792)
     """
     start = start_of(start, rules)
-    rules = start.rules
-    strategies = seat_strategies(strategy, rules)
+    strategies = seat_strategies(strategy, start.rules)
     seed = free_seed(seed, start)
     game = checks.whole("game", game, 0, 2**62)
-    going = OneGame(rules, seed, game, start)
+    going = OneGame(start, seed, game)
     try:
         while not going.is_over:
             going.ask(strategies[going.state.seat])
@@ -57,7 +56,7 @@ def play(
             failure.add_note(str(turn))
         raise failure from error.__cause__
     return Game(
-        rules=rules,
+        rules=start.rules,
         strategies=tuple(map(repr, strategies)),
         seed=seed,
         number=game,
@@ -77,8 +76,7 @@ class OneGame:
         drawn, winner: as in `Game`, once it is over.
     """
 
-    def __init__(self, rules: Rules, seed: int, game: int, start: State | None = None) -> None:
-        start = start or opening(rules)
+    def __init__(self, start: State, seed: int, game: int) -> None:
         self._shuffle = shuffle_of(seed, start)
         self._batch = Batch.dealt(start, seed, np.array([game]))
         (order,) = deck_orders(self._batch.streams, int(start.unseen)).tolist()

@@ -190,7 +190,7 @@ class Match(Board):
             self._opponent = as_strategy(self._opponents.get(rules) or Expert(), rules)
         self._my_seat = seat
         self._winners: list[int | None] = []  # of the games that have ended
-        self._game = OneGame(rules, self._seed, game)
+        self._game = OneGame(opening(rules), self._seed, game)
         self._play_on()
 
     def _start(self, rules: Rules, seat: int = 0) -> None:
@@ -203,7 +203,7 @@ class Match(Board):
             self._start(self.state.rules, seat)
 
     def _next_game(self) -> None:
-        self._game = OneGame(self.state.rules, self._seed, self._game.number + 1)
+        self._game = OneGame(opening(self.state.rules), self._seed, self._game.number + 1)
         self._play_on()
 
     def _deal(self) -> None:
