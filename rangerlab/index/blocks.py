@@ -22,7 +22,7 @@ import numpy as np
 
 from rangerlab._compiled import aligned, kernel, popcount, trailing_zeros
 from rangerlab._compiled.vectors import fill, lane, load, prefetch, store, total
-from rangerlab.deck.masks import DECK_SIZE
+from rangerlab.deck.masks import DECK_SIZE, array_to_masks
 from rangerlab.index.base import TILE_QUERIES, Index
 from rangerlab.index.hits import (
     BUFFER,
@@ -284,10 +284,8 @@ def read_labels(bitmaps: Words) -> Words:
     """For each block, the mask of the cards that none of its hands lacks."""
     lines = bitmaps.reshape(-1, DECK_SIZE, 2, LINE)  # by pair of blocks, card and block
     lacked = np.bitwise_or.reduce(lines, axis=-1)
-    labels = np.zeros((len(lacked), 2), np.int64)
-    for card in range(DECK_SIZE):
-        labels[lacked[:, card] == 0] |= unpack(1 << card)
-    return labels.reshape(-1)
+    is_held_by_all = (lacked == 0).swapaxes(1, 2)
+    return array_to_masks(is_held_by_all).reshape(-1).view(np.int64)
 
 
 def cluster(hands: Words) -> tuple[Slots, Words]:
