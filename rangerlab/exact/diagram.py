@@ -47,10 +47,7 @@ NO_SET, EMPTY_SET, FIRST_BRANCH = range(3)  # the first nodes
 _SUIT_SETS = 16
 _ALL_SUITS = 0b1111
 _TWOS = np.array(  # each set of suits, as the twos of those suits
-    [
-        sum(1 << (SUIT_BITS * suit) for suit in range(4) if (suits >> suit) & 1)
-        for suits in range(_SUIT_SETS)
-    ]
+    [sum(1 << (SUIT_BITS * suit) for suit in bits_of(suits)) for suits in range(_SUIT_SETS)]
 )
 
 _ALLOWED, _BARRED_IN_ONE_SUIT, _BARRED = range(3)  # whether the dealer may hold some run
