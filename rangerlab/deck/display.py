@@ -99,16 +99,14 @@ class Grid:
     def _repr_html_(self) -> str:
         cells = "".join(self._html_cell(bit) for row in _GRID_ROWS for bit in row)
         caption = f'<div style="margin:.3em 0">{escape(self.caption)}</div>' if self.caption else ""
-        label = escape(", ".join([brief(self.chosen), *self._spoken_notes()]))
+        spoken_notes = [f"{name(bit)} {note}" for bit, note in self.notes.items()]
+        label = escape(", ".join([brief(self.chosen), *spoken_notes]))
         return (
             f'{caption}<div style="overflow-x:auto"><div role="img" aria-label="Card grid: {label}"'
             ' style="display:grid;grid-template-columns:repeat(13,minmax(min-content,3.3em));'
             f'gap:2px;margin:.3em 0;text-align:center;font-size:min(13px,2.7vw)">{cells}</div>'
             "</div>"
         )
-
-    def _spoken_notes(self) -> list[str]:
-        return [f"{name(bit)} {note}" for bit, note in self.notes.items()]
 
     def _plain_cell(self, bit: int) -> str:
         if (self.chosen >> bit) & 1:
