@@ -339,9 +339,6 @@ def _fill(
     positions = np.flatnonzero(turn.any_card)
     for suits in keeping:
         positions = positions[images(suits)[positions] <= positions]
-    if not len(positions):
-        yield 1.0
-        return
 
     sizes = len(hand.values) >> np.bitwise_count(positions).astype(np.int64)
     task_size = max(_RANGES_A_TASK, 8 * len(hand.values))  # a task begins by dealing afresh
