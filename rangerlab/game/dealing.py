@@ -127,7 +127,7 @@ def _try_cards(deals: Masks, count: int, tries: int, may_run_out: bool) -> None:
         unseen = load(deals, UNSEEN * AT_ONCE + start, _SIDE_BY_SIDE)
         streams = load(deals, STREAM * AT_ONCE + start, _SIDE_BY_SIDE)
         left = load(deals, LEFT * AT_ONCE + start, _SIDE_BY_SIDE)
-        is_dealing = has_cards_to_come = left > 0
+        is_dealing = left > 0
         ahead = streams
         if may_run_out:
             for _ in range(tries):
@@ -138,13 +138,14 @@ def _try_cards(deals: Masks, count: int, tries: int, may_run_out: bool) -> None:
                 left += card > 0  # true is -1
                 is_dealing = where(card & wanted, 0, is_dealing) & (left > 0) & (unseen > 0)
         else:  # the same with nothing to count, and no step that waits for the one before
-            named = left ^ left
+            named = is_idle = where(left, 0, -1)  # an idle game has had all that it wants
+            wanted |= is_idle
             for _ in range(tries):
                 ahead += STEP
                 streams += is_dealing & STEP
                 named |= _card(ahead) & is_dealing
-                is_dealing = where(named & wanted, 0, has_cards_to_come)
-            unseen ^= unseen & named
+                is_dealing = where(named & wanted, 0, -1)
+            unseen ^= unseen & (named ^ is_idle)
         store(deals, UNSEEN * AT_ONCE + start, unseen)
         store(deals, STREAM * AT_ONCE + start, streams)
         store(deals, LEFT * AT_ONCE + start, left & is_dealing)

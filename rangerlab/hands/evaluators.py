@@ -280,6 +280,13 @@ def strength5(hand: int, ranking: int) -> np.int64:
 @kernel(inline=True)
 def strengths5(lanes: Any, ranking: int) -> Any:
     """The five-card strengths (uint32) of many hands, from their four lanes as vectors."""
+    if ranking == FIVE_CARDS:  # a quicker copy, in which the scores are constants
+        return _strengths5(lanes, FIVE_CARDS)
+    return _strengths5(lanes, ranking)
+
+
+@kernel(inline=True)
+def _strengths5(lanes: Any, ranking: int) -> Any:
     clubs, diamonds, hearts, spades = lanes
     held, pairs, trips, quads = ranks_by_count(*lanes)
     two_pair = _without_lowest(pairs)
