@@ -27,8 +27,9 @@ lint: $(VENV)/has-test
 	$(RUN) -m mypy
 
 # A file's tests stay in one worker, as they share reports, Experts and a browser.
+# They keep their order, which leaves quick files for the end.
 test-package: $(VENV)/has-test
-	$(RUN) -m pytest --numprocesses=auto --maxprocesses=6 --dist=loadfile
+	$(RUN) -m pytest --numprocesses=auto --maxprocesses=6 --dist=loadfile --no-loadscope-reorder
 
 test-notebooks: $(VENV)/has-test
 	$(RUN) -m pytest --quiet --nbval notebooks/

@@ -2,9 +2,13 @@
 
 import os
 import shutil
+import signal
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+# A job in the background starts deaf to Ctrl-C, and so do its children. Several tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # The first has no windows to draw, and so is the quickest.
 BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
