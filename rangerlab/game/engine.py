@@ -197,9 +197,8 @@ class Batch:
         """Play to the end, with one policy for each seat, and show the hands."""
         while not self.done:
             self.deal(self.ask(policies))
-        if self.rules.dealer_min:
-            none = np.empty(0, np.uint64)
-            _deal(self._rows, self.turn, none, self.streams, spec_of(self.rules), self._scratch)
+        no_ranges = np.empty(0, np.uint64)
+        _deal(self._rows, self.turn, no_ranges, self.streams, spec_of(self.rules), self._scratch)
         return show_hands(self.hands, self.rules)
 
 

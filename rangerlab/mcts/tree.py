@@ -71,7 +71,7 @@ ROOT = 0
 OFF_THE_TREE = -1
 
 _EDGES_PER_ITERATION = 3
-_SLICE = 20_000  # iterations between chances for Ctrl-C
+_SLICE = 20_000  # iterations between chances for Ctrl-C. Changing it changes long searches
 _SCAN_BUDGET = 32  # root edges scanned per iteration, on average, at most
 # The last bit of the platform's own log can differ from one system to the next. Decimal's cannot.
 _LN = decimal.Context(prec=19).ln
@@ -144,7 +144,7 @@ def grow(
         iterations = plant(tree, hands_of(roots, game), turn, seed, given, spec, plan)
         repeats = 0  # of the root's last choice
         for done in range(iterations):
-            repeats = repeats if done % _SLICE else 0
+            repeats = repeats if done % _SLICE else 0  # a slice begins with a fresh choice
             since_rest += 1
             if since_rest % _SLICE == 0:
                 yield REST, ROOT
