@@ -1,4 +1,4 @@
-"""Our own way through numba's compiler and cache, which more than halves the wait of a first call.
+"""Our own way through numba's compiler and cache, which shortens the wait of a first call.
 
 This and `vectors` lean on numba's internals. tests/test_numba.py checks each use.
 """
